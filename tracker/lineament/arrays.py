@@ -1,0 +1,47 @@
+"""Names for the kinds of array that pass between modules."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lineament.errors import InputError, ModelError
+
+Floats = NDArray[np.floating[Any]]
+Complexes = NDArray[np.complexfloating[Any, Any]]
+Ints = NDArray[np.integer[Any]]
+Image = NDArray[Any]
+"""uint8, `(height, width, 3)` in BGR order or `(height, width)` grey."""
+Buffer = Any
+"""An array in a back end's memory: NumPy's on the CPU, CuPy's on the GPU."""
+Box = tuple[float, float, float, float]
+"""Left, top, right, bottom, in pixels."""
+
+
+def check_image(image: object) -> Image:
+    """Return `image` with contiguous pixels, or say why it is not an image."""
+    if not isinstance(image, np.ndarray):
+        raise InputError(f"The image must be a NumPy array, not {type(image).__name__}.")
+    if image.dtype != np.uint8:
+        raise InputError(f"The image must be uint8 (0 to 255), not {image.dtype}.")
+    if image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,)) or image.size == 0:
+        raise InputError(
+            "The image must have shape (height, width, 3) for BGR or (height, width) for grey, "
+            f"not {image.shape}."
+        )
+    return np.ascontiguousarray(image)
+
+
+def seal_weights(name: str, weights: Floats, *shape: int | None) -> None:
+    """Check a model's array and make it read-only. `None` stands for any length.
+
+    Kernels do not check bounds, so every length that they rely on is checked here.
+    """
+    fits = weights.ndim == len(shape) and all(
+        wanted in (None, found) for wanted, found in zip(shape, weights.shape, strict=True)
+    )
+    if not fits or weights.size == 0 or weights.dtype != np.float32:
+        raise ModelError(f"{name} has shape {weights.shape} and type {weights.dtype}")
+    if not np.isfinite(weights).all():
+        raise ModelError(f"{name} holds values that are not finite")
+    weights.flags.writeable = False

@@ -1,0 +1,1 @@
+"""The kernels, once for the CPU and once for CUDA."""

@@ -1,0 +1,101 @@
+"""From a region to an upright crop."""
+
+import numpy as np
+
+from lineament.arrays import Buffer
+from lineament.backends.cpu.compiler import clamp, kernel
+from lineament.backends.layout import (
+    CROP_NOISE,
+    LARGEST_STRIDE,
+    LEVEL_LEFT,
+    LEVEL_TOP,
+    LEVELS,
+    REGION,
+)
+
+f32, i32, u32, u64 = np.float32, np.int32, np.uint32, np.uint64
+
+
+@kernel
+def place(shapes: Buffer, placer: Buffer, placements: Buffer, centres: Buffer) -> None:
+    """Find each shape's similarity, and its points in face units."""
+    for face in range(len(shapes)):
+        flat = shapes[face].reshape(-1)
+        for row in range(4):
+            total = f32(0)
+            for index in range(len(flat)):
+                total += placer[row, index] * flat[index]
+            placements[face, row] = total
+        a, b = placements[face, 0], placements[face, 1]
+        shrink = f32(1) / (a * a + b * b)
+        for point in range(shapes.shape[1]):
+            x = shapes[face, point, 0] - placements[face, 2]
+            y = shapes[face, point, 1] - placements[face, 3]
+            centres[face, point, 0] = (a * x + b * y) * shrink
+            centres[face, point, 1] = (a * y - b * x) * shrink
+
+
+@kernel
+def warp(
+    pyramids: Buffer,
+    regions: Buffer,
+    placements: Buffer,
+    face_width: float,
+    spans: Buffer,
+    crops: Buffer,
+) -> None:
+    """Sample each crop's span bilinearly. Beyond the region, its edge repeats."""
+    side = crops.shape[1]
+    places, quads = np.empty(side, u32), np.empty(side, u32)
+    across, down = np.empty(side, f32), np.empty(side, f32)
+    for face in range(len(crops)):
+        step, level = regions[face, 2], 0
+        a, b = placements[face, 0] / face_width, placements[face, 1] / face_width
+        while level < LEVELS - 1 and a * a + b * b >= (LARGEST_STRIDE * step) ** 2:
+            step, level = step * 2, level + 1
+        last_x, last_y = f32((regions[face, 3] >> level) - 1), f32((regions[face, 4] >> level) - 1)
+        left, top, right, bottom = spans[face, 0], spans[face, 1], spans[face, 2], spans[face, 3]
+        if last_x < 1 or last_y < 1:
+            crops[face] = 0
+            continue
+        pixels = pyramids[face].reshape(-1)[LEVEL_TOP[level] * REGION + LEVEL_LEFT[level] :]
+        a, b, middle = a / step, b / step, (side - 1) / 2
+        centre_x = (placements[face, 2] - regions[face, 0] + 0.5) / step - 0.5
+        centre_y = (placements[face, 3] - regions[face, 1] + 0.5) / step - 0.5
+        for row in range(top, bottom):
+            start_x = f32(centre_x + a * (left - middle) - b * (row - middle))
+            start_y = f32(centre_y + b * (left - middle) + a * (row - middle))
+            out = crops[face, row, left:right]
+            # Three loops, so that the arithmetic on both sides of the gather vectorises.
+            for n in range(len(out)):
+                x = clamp(start_x + f32(a) * f32(i32(n)), f32(0), last_x - f32(0.001))
+                y = clamp(start_y + f32(b) * f32(i32(n)), f32(0), last_y - f32(0.001))
+                across[n], down[n] = x - f32(i32(x)), y - f32(i32(y))
+                places[n] = i32(y) * REGION + i32(x)
+            for n in range(len(out)):
+                at = u64(places[n])
+                upper = u32(pixels[at]) | u32(pixels[at + u64(1)]) << u32(8)
+                lower = u32(pixels[at + u64(REGION)]) | u32(pixels[at + u64(REGION + 1)]) << u32(8)
+                quads[n] = upper | lower << u32(16)
+            for n in range(len(out)):
+                quad = quads[n]
+                above, below = f32(i32(quad & 255)), f32(i32(quad >> 16 & 255))
+                above += (f32(i32(quad >> 8 & 255)) - above) * across[n]
+                below += (f32(i32(quad >> 24)) - below) * across[n]
+                out[n] = above + (below - above) * down[n]
+
+
+@kernel
+def standardise(crops: Buffer, _row_sums: Buffer) -> None:
+    """Give each crop zero mean and unit variance, in place."""
+    for face in range(len(crops)):
+        flat = crops[face].reshape(-1)
+        mean = variance = f32(0)
+        for index in range(len(flat)):
+            mean += flat[index]
+        mean /= f32(len(flat))
+        for index in range(len(flat)):
+            variance += (flat[index] - mean) * (flat[index] - mean)
+        gain = f32(1 / np.sqrt(variance / len(flat) + CROP_NOISE))
+        for index in range(len(flat)):
+            flat[index] = (flat[index] - mean) * gain

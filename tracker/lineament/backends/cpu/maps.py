@@ -1,0 +1,99 @@
+"""Reading response maps: their peaks, their low-rank weights, their value at a point."""
+
+import numpy as np
+
+from lineament.arrays import Buffer
+from lineament.backends.cpu.compiler import clamp, exponential, kernel
+from lineament.backends.layout import LARGEST_LOGIT
+
+f32 = np.float32
+
+
+@kernel
+def _between(grid: Buffer, x: float, y: float) -> float:
+    """A square grid's bilinear value, or 0 outside it."""
+    last = len(grid) - 1
+    if not (0 <= x < last and 0 <= y < last):
+        return f32(0)
+    left, top = np.uint32(x), np.uint32(y)
+    right, lower = f32(x) - f32(left), f32(y) - f32(top)
+    above, below = grid[top, left], grid[top + np.uint32(1), left]
+    above += (grid[top, left + np.uint32(1)] - above) * right
+    below += (grid[top + np.uint32(1), left + np.uint32(1)] - below) * right
+    return f32(above + (below - above) * lower)
+
+
+@kernel
+def locate(
+    logits: Buffer, spacing: float, gain: float, _row_sums: Buffer, centres: Buffer, maps: Buffer
+) -> None:
+    """Centre a window on the mean of each of a network's maps. `logits` become odds."""
+    cells, window, limit = logits.shape[2], maps.shape[2], f32(LARGEST_LOGIT)
+    odds = logits.reshape(-1)
+    for index in range(len(odds)):
+        odds[index] = exponential(clamp(odds[index], -limit, limit))
+    xs, ys = np.empty(cells * cells, f32), np.empty(cells * cells, f32)
+    for row in range(cells):
+        for column in range(cells):
+            xs[row * cells + column], ys[row * cells + column] = column, row
+    for face in range(len(maps)):
+        for point in range(maps.shape[1]):
+            grid = logits[face, point]
+            flat = grid.reshape(-1)
+            total = x = y = f32(0)
+            for index in range(len(flat)):
+                total += flat[index]
+                x += flat[index] * xs[index]
+                y += flat[index] * ys[index]
+            x, y, scale = x / total, y / total, f32(gain / (1 + total))
+            centres[face, point, 0] = (x - (cells - 1) / 2) * spacing
+            centres[face, point, 1] = (y - (cells - 1) / 2) * spacing
+            x, y = x - f32(window // 2), y - f32(window // 2)
+            for down in range(window):
+                for across in range(window):
+                    value = _between(grid, x + f32(across), y + f32(down)) * scale
+                    maps[face, point, down, across] = min(f32(1), value)
+
+
+@kernel
+def project(
+    maps: Buffer, means: Buffer, bases: Buffer, views: Buffer, centres: Buffer, vectors: Buffer
+) -> None:
+    """Eq. 7: each map's weights in its own basis, followed by the maps' centres."""
+    points, components, size = bases.shape[1], bases.shape[2], bases.shape[3]
+    centred = np.empty(size, f32)
+    for face in range(len(maps)):
+        flat, view = maps[face].reshape(points, size), views[face]
+        for point in range(points):
+            mean, basis = means[view, point], bases[view, point]
+            for index in range(size):
+                centred[index] = flat[point, index] - mean[index]
+            for component in range(components):
+                total = f32(0)
+                for index in range(size):
+                    total += basis[component, index] * centred[index]
+                vectors[face, point * components + component] = total
+            for axis in range(2):
+                vectors[face, points * components + 2 * point + axis] = centres[face, point, axis]
+
+
+@kernel
+def read_responses(
+    maps: Buffer,
+    centres: Buffer,
+    spacing: float,
+    placements: Buffer,
+    shapes: Buffer,
+    responses: Buffer,
+) -> None:
+    """Each map's value where `shapes` put its landmark: the terms of Algorithm 2's score."""
+    middle = maps.shape[2] // 2
+    for face in range(len(maps)):
+        a, b = placements[face, 0], placements[face, 1]
+        shrink = 1 / (a * a + b * b)
+        for point in range(maps.shape[1]):
+            x = shapes[face, point, 0] - placements[face, 2]
+            y = shapes[face, point, 1] - placements[face, 3]
+            across = ((a * x + b * y) * shrink - centres[face, point, 0]) / spacing + middle
+            down = ((a * y - b * x) * shrink - centres[face, point, 1]) / spacing + middle
+            responses[face, point] = _between(maps[face, point], f32(across), f32(down))

@@ -1,0 +1,1 @@
+"""CuPy kernels. Only `backend` and `kernels` import CuPy."""

@@ -1,0 +1,44 @@
+"""The memory layout that the kernels of both back ends agree on.
+
+| buffer | shape | holds |
+|---|---|---|
+| pyramids | faces, 576, 384 | the grey region around a face, and its halvings: see `LEVEL_*` |
+| regions | faces, 5 | the region's left and top, frame pixels per pixel, width and height |
+| shapes | faces, 68, 2 | points in frame pixels |
+| placements | faces, 4 | the turn and centre that take face units to frame pixels |
+| centres | faces, 68, 2 | the middle of each response map, in face units |
+| spans | faces, 4 | the left, top, right and bottom of the part of a crop that is needed |
+| features | faces, 11, cells, cells | the planes below |
+| maps | faces, 68, window, window | probabilities |
+| views | faces | which view's weights each face uses |
+"""
+
+POINTS = 68
+
+REGION = 384
+"""The side of the largest region. It is two face widths."""
+LEVELS = 3
+PYRAMID_ROWS = REGION + REGION // 2
+LEVEL_TOP = (0, REGION, REGION)
+LEVEL_LEFT = (0, 0, REGION // 2)
+LARGEST_STRIDE = 1.8
+"""A crop is read from the first level at which it steps by fewer pixels than this."""
+
+ORIENTATIONS = 8
+SUMS, SQUARES, GAINS, PLANES = range(ORIENTATIONS, ORIENTATIONS + 4)
+"""After the orientations: their sum, their sum of squares, and 1 / deviation of the patch whose
+top left cell this is."""
+CELL = 2
+"""Crop pixels per HOG cell. Cell c pools the gradients of pixels 2c + 1 to 2c + 4."""
+CELL_BORDER = 4
+"""How many pixels a crop is wider than its cells."""
+TILE = 8
+"""Scores are computed in squares of this side, so a window is one less than a multiple of it."""
+PATCH_NOISE = 0.05
+"""Added to a patch's variance, so that a flat patch is not stretched into texture."""
+CROP_NOISE = 4.0
+"""The same for a whole crop on its way into a network, in squared grey levels."""
+LARGEST_LOGIT = 60.0
+
+SCALE, PITCH, YAW, ROLL, X, Y, RIGID = range(7)
+"""Columns of the 3D shape model's parameters. The non-rigid q start at `RIGID`."""

@@ -1,0 +1,1 @@
+"""Methods that turn response maps into a shape."""

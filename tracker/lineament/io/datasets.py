@@ -1,0 +1,123 @@
+"""Labelled faces: a folder of images with iBUG `.pts` files, or dlib's XML."""
+
+import csv
+import logging
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+
+from lineament.arrays import Box, Floats
+from lineament.errors import InputError
+from lineament.io.images import IMAGE_SUFFIXES
+from lineament.shapes.scheme import POINTS, eye_span
+
+_log = logging.getLogger(__name__)
+_PTS_FRAMING = re.compile(r"^\s*(version|n_points)\s*:.*$|[{}]", re.MULTILINE | re.IGNORECASE)
+_SIDES = ("left", "top", "right", "bottom")
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledFace:
+    image: Path
+    points: Floats
+    """`(68, 2)`, 0-based."""
+    box: Box | None
+    """Where a fit starts, if the dataset says."""
+
+
+def read_dataset(path: Path) -> list[LabelledFace]:
+    if not path.exists():
+        raise InputError(f"There is no dataset at {path}.")
+    faces = _read_folder(path) if path.is_dir() else _read_xml(path)
+    if not faces:
+        raise InputError(f"{path} holds no labelled faces: give images with .pts files, or dlib XML.")
+    return faces
+
+
+def read_pts(path: Path) -> Floats:
+    """The 0-based points of a `.pts` file, whose own are 1-based."""
+    try:
+        lines = _PTS_FRAMING.sub("", path.read_text(encoding="utf-8-sig")).splitlines()
+        rows = [[float(word) for word in line.split()] for line in lines if line.strip()]
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {path}: {error}.") from error
+    return _checked(rows, str(path)) - 1
+
+
+def _checked(rows: list[list[float]], where: str) -> Floats:
+    if any(len(row) != 2 for row in rows):
+        raise InputError(f"{where} must give each point as two numbers, x and y.")
+    if len(rows) != POINTS:
+        raise InputError(f"{where} has {len(rows)} points, not iBUG's {POINTS}.")
+    if not (np.abs(rows) < 1e6).all():
+        raise InputError(f"{where} has a point that is not a pixel position.")
+    points = np.array(rows, np.float32)
+    if eye_span(points) < 1:
+        raise InputError(f"{where} has its outer eye corners less than a pixel apart.")
+    return points
+
+
+def _read_folder(folder: Path) -> list[LabelledFace]:
+    files = [file for file in sorted(folder.rglob("*")) if not file.name.startswith(".")]
+    images = {file.with_suffix(""): file for file in files if file.suffix.lower() in IMAGE_SUFFIXES}
+    boxes: dict[Path, Box] = {}
+    for file in files:
+        if file.name == "boxes.csv":
+            boxes |= _read_boxes(file)
+    faces = []
+    for file in files:
+        if file.suffix.lower() != ".pts":
+            continue
+        if image := images.get(file.with_suffix("")):
+            faces.append(LabelledFace(image, read_pts(file), boxes.get(image)))
+        else:
+            _log.warning("Skipped %s: there is no image beside it.", file)
+    return faces
+
+
+def _read_boxes(path: Path) -> dict[Path, Box]:
+    boxes = {}
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            for row in csv.DictReader(file):
+                if any(row.values()):
+                    left, top, right, bottom = (float(row[side]) for side in _SIDES)
+                    image = path.parent / row["file"].strip().replace("\\", "/")
+                    boxes[image] = (left, top, right, bottom)
+    except (OSError, KeyError, TypeError, ValueError, AttributeError, csv.Error) as error:
+        raise InputError(
+            f"Cannot read {path}: it needs the comma-separated columns file, left, top, right "
+            f"and bottom ({type(error).__name__}: {error})."
+        ) from error
+    return boxes
+
+
+def _read_xml(path: Path) -> list[LabelledFace]:
+    try:
+        images = ElementTree.parse(path).findall("images/image")
+        return [
+            _xml_face(path, image.attrib["file"], box)
+            for image in images
+            for box in image.findall("box")
+            if box.get("ignore") != "1"
+        ]
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"Cannot read {path}: an element lacks the attribute {error}.") from error
+    except (OSError, ValueError, LookupError, ElementTree.ParseError) as error:
+        raise InputError(f"Cannot read {path} as dlib XML: {error}.") from error
+
+
+def _xml_face(path: Path, file: str, box: ElementTree.Element) -> LabelledFace:
+    parts = sorted(box.findall("part"), key=lambda part: int(part.attrib["name"]))
+    where = f"A box of {file} in {path}"
+    points = _checked([[float(part.attrib[axis]) for axis in "xy"] for part in parts], where)
+    if len({int(part.attrib["name"]) for part in parts}) != POINTS:
+        raise InputError(f"{where} names a part twice.")
+    left, top, width, height = (float(box.attrib[key]) for key in ("left", "top", "width", "height"))
+    image = path.parent / file.replace("\\", "/")
+    return LabelledFace(image, points, (left, top, left + width - 1, top + height - 1))

@@ -1,0 +1,1 @@
+"""Filters that turn a face crop into one response map per landmark."""

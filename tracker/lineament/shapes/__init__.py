@@ -1,0 +1,1 @@
+"""The 68-point scheme and the geometry of faces."""

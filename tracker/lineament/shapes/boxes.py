@@ -1,0 +1,26 @@
+"""How a box of dlib's frontal detector lies on a face, as measured on 300-W's training set."""
+
+import numpy as np
+
+from lineament.arrays import Box, Floats
+from lineament.shapes.similarity import FaceFrame, as_complex, as_points
+
+_FACE_PER_BOX = 0.944
+_CENTROID_BELOW_CENTRE = 0.051  # in box sides
+
+
+def shape_in_box(frame: FaceFrame, box: Box, roll: float = 0.0) -> Floats:
+    """The mean shape in a box, rolled clockwise by `roll` radians about the box's centre."""
+    left, top, right, bottom = box
+    side = (right - left + bottom - top) / 2
+    mean = as_complex(frame.mean)
+    in_box = (mean - mean.mean()) * _FACE_PER_BOX + 1j * _CENTROID_BELOW_CENTRE
+    return as_points(in_box * side * np.exp(1j * roll) + complex(left + right, top + bottom) / 2)
+
+
+def typical_box(frame: FaceFrame, shape: Floats) -> Box:
+    """The box that the detector gives, on average, for a face of this shape."""
+    side = float(frame.width(shape)) / _FACE_PER_BOX
+    x, y = (float(value) for value in shape.mean(axis=0))
+    y -= _CENTROID_BELOW_CENTRE * side
+    return x - side / 2, y - side / 2, x + side / 2, y + side / 2

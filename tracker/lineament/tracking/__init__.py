@@ -1,0 +1,1 @@
+"""From frames to faces that keep their identity."""

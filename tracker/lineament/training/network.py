@@ -1,0 +1,177 @@
+"""Training the learned filters. This is the only module that imports PyTorch."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from lineament.errors import InputError
+from lineament.backends.layers import Architecture
+from lineament.responses.network import PEAK_DEVIATION, LearnedFilters
+from lineament.training.network_samples import NetworkSamples
+from lineament.training.progress import Progress
+from lineament.training.recipe import NetworkRecipe
+
+_CHECKPOINT_STEPS = 500
+_WARM_UP, _COOL_DOWN = 0.02, 0.6  # shares of the run
+_MAP_WEIGHT, _VISIBILITY_WEIGHT = 0.01, 0.01
+
+
+class Network(nn.Module):
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.architecture = architecture
+        self.convolutions, self.norms = nn.ModuleList(), nn.ModuleList()
+        for wire in architecture.wiring:
+            layer, groups = wire.layer, wire.layer.channels if wire.layer.depthwise else 1
+            last = wire is architecture.wiring[-1]
+            inputs = wire.weight_shape[1] * groups
+            self.convolutions.append(
+                nn.Conv2d(
+                    inputs, layer.channels, layer.kernel, layer.stride, wire.padding, 1, groups, last
+                )
+            )
+            plain = last or layer.depthwise
+            self.norms.append(nn.Identity() if plain else nn.BatchNorm2d(layer.channels))
+        # Start with about even odds that a landmark shows at all.
+        experts: Any = self.convolutions[-1]
+        nn.init.constant_(experts.bias, -2 * math.log(architecture.cells))
+
+    def forward(self, crops: Tensor) -> Tensor:
+        outputs = [crops]
+        layers = zip(self.architecture.wiring, self.convolutions, self.norms, strict=True)
+        for wire, convolution, norm in layers:
+            output = norm(convolution(outputs[wire.source]))
+            if wire.layer.add is not None:
+                added = outputs[wire.layer.add]
+                if wire.enlarge > 1:
+                    added = nn.functional.interpolate(added, scale_factor=wire.enlarge)
+                output = output + added
+            outputs.append(output.relu_() if wire.layer.relu else output)
+        return outputs[-1]
+
+    def export(self) -> LearnedFilters:
+        """Plain arrays, with each normalisation folded into its convolution."""
+        self.eval()
+        weights, biases = [], []
+        layer: Any
+        for layer, norm in zip(self.convolutions, self.norms, strict=True):
+            fused = layer
+            if isinstance(norm, nn.BatchNorm2d):
+                fused = nn.utils.fuse_conv_bn_eval(layer, norm)
+            bias = torch.zeros(len(fused.weight)) if fused.bias is None else fused.bias
+            weights.append(fused.weight.detach().cpu().numpy().copy())
+            biases.append(bias.detach().cpu().numpy().copy())
+        return LearnedFilters(self.architecture, tuple(weights), tuple(biases))
+
+
+class _Orthogonalised(torch.optim.Optimizer):
+    """Muon (Jordan et al., 2024) on convolutions: momentum with its singular values levelled."""
+
+    def __init__(self, weights: list[nn.Parameter], decay: float, precision: torch.dtype) -> None:
+        super().__init__(weights, {"lr": 0.0})
+        self._decay, self._precision = decay, precision
+
+    @torch.no_grad()
+    def step(self, _closure: Any = None) -> None:  # type: ignore[override]
+        (group,) = self.param_groups
+        for weight in group["params"]:
+            momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
+            momentum.lerp_(weight.grad, 0.05)
+            update = weight.grad.lerp(momentum, 0.95).flatten(1)
+            update = (update / (update.norm() + 1e-12)).to(self._precision)
+            for _ in range(5):
+                gram = update @ update.T
+                update = 3.4445 * update + (2.0315 * gram @ gram - 4.775 * gram) @ update
+            weight.mul_(1 - group["lr"] * self._decay)
+            weight.sub_(update.view(weight.shape), alpha=group["lr"] * 0.2 * max(update.shape) ** 0.5)
+
+
+def _loss(logits: Tensor, points: Tensor, visible: Tensor, spacing: float) -> Tensor:
+    """Distance of each map's mean, cross-entropy to a Gaussian, and whether the point shows."""
+    faces, count, cells, _ = logits.shape
+    flat = logits.permute(0, 2, 3, 1).reshape(faces, cells * cells, count).float()
+    axis = (torch.arange(cells, device=logits.device) - (cells - 1) / 2) * spacing
+    odds = flat.exp()
+    y, x = torch.cartesian_prod(axis, axis).T
+    total, *sums = (torch.stack([torch.ones_like(x), x, y]).expand(faces, -1, -1) @ odds).unbind(1)
+    total = total + 1e-20
+    means = torch.stack(sums, dim=-1) / total[..., None]
+    distance = ((means - points).square().sum(dim=-1) + 1e-6).sqrt()
+    eye_span = (points[:, 45] - points[:, 36]).norm(dim=-1, keepdim=True)
+
+    # The Gaussian is taken on the 5 x 5 cells around the point: the rest of it is negligible.
+    place = points.mT[:, :, None] / spacing + (cells - 1) / 2
+    near = (place.round() + torch.arange(-2, 3, device=logits.device)[:, None]).clamp(0, cells - 1)
+    across, down = (-((near - place) / PEAK_DEVIATION).square() / 2).softmax(dim=2).unbind(1)
+    target = (down[:, :, None] * across[:, None]).flatten(1, 2)
+    index = (near[:, 1, :, None] * cells + near[:, 0, None]).flatten(1, 2).long()
+    cross_entropy = total.log() - (target * flat.gather(1, index)).sum(dim=1)
+
+    # Targets short of 0 and 1 keep the odds, and so the exponential above, bounded.
+    softened = visible.clamp(0.005, 0.995)
+    shows = nn.functional.binary_cross_entropy_with_logits(total.log(), softened, reduction="none")
+    is_face = visible.amax(dim=1, keepdim=True)
+    placing = is_face * (distance / eye_span + _MAP_WEIGHT * cross_entropy)
+    return (placing + _VISIBILITY_WEIGHT * shows).mean()
+
+
+def train_network(
+    recipe: NetworkRecipe,
+    samples: NetworkSamples,
+    seed: int,
+    checkpoint: Path,
+    identity: str,
+    progress: Progress,
+) -> LearnedFilters:
+    """Resumes from `checkpoint` if it exists. `identity` names the recipe and the data."""
+    torch.manual_seed(seed)
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    halved = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    network = Network(recipe.architecture)
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    inner = list(network.convolutions[1:-1].parameters())
+    matrices = [weight for weight in inner if weight.shape[1] > 1]
+    others = [weight for weight in network.parameters() if all(weight is not m for m in matrices)]
+    optimisers: list[torch.optim.Optimizer] = [
+        _Orthogonalised(matrices, recipe.weight_decay, torch.bfloat16 if halved else torch.float32),
+        torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=0.01, fused=True),
+    ]
+    parts: list[Any] = [network, *optimisers]
+
+    done, steps = 0, math.ceil(recipe.samples / recipe.batch)
+    if checkpoint.exists():
+        done = _resume(checkpoint, identity, parts)
+    for step in progress(range(done, steps), "Learned filters"):
+        rate = min(1, (step + 1) / (_WARM_UP * steps), (steps - step) / (_COOL_DOWN * steps))
+        batch = samples.batch(recipe.batch, np.random.default_rng([seed, step]))
+        crops, points, visible = (torch.from_numpy(array).to(device) for array in batch)
+        with torch.autocast(device.type, torch.bfloat16, enabled=halved):
+            logits = network(crops[..., None].permute(0, 3, 1, 2))
+        network.zero_grad()
+        _loss(logits, points, visible, recipe.architecture.spacing).backward()
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = rate * recipe.learning_rate
+            optimiser.step()
+        if (step + 1) % _CHECKPOINT_STEPS == 0 or step + 1 == steps:
+            states = [part.state_dict() for part in parts]
+            unfinished = checkpoint.with_name(checkpoint.name + ".part")
+            torch.save({"identity": identity, "done": step + 1, "states": states}, unfinished)
+            unfinished.replace(checkpoint)
+    return network.export()
+
+
+def _resume(checkpoint: Path, identity: str, parts: list[Any]) -> int:
+    advice = "Move or delete it to start afresh."
+    try:
+        saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
+    except Exception as error:  # PyTorch raises many kinds for a damaged file
+        raise InputError(f"The checkpoint {checkpoint} is damaged. {advice}") from error
+    if saved["identity"] != identity:
+        raise InputError(f"The checkpoint {checkpoint} is of another recipe or dataset. {advice}")
+    for part, state in zip(parts, saved["states"], strict=True):
+        part.load_state_dict(state)
+    return int(saved["done"])

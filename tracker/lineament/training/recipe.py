@@ -1,0 +1,138 @@
+"""Recipes: every choice that training makes, read from a TOML file. Lengths are in face widths."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+import lineament_models
+from lineament.errors import InputError, ModelError
+from lineament.backends.layers import Architecture
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0)]
+Amount = Annotated[float, Field(ge=0)]
+Count = Annotated[int, Field(ge=1)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Augmentation(Settings):
+    """The share of pictures that get each change. Half of all pictures are mirrored."""
+
+    head_turn: Share = 0
+    closed_eyes: Share = 0
+    reshape: Share = 0
+    occluder: Share = 0
+    lighting: Share = 0
+    motion_blur: Share = 0
+    small_face: Share = 0
+    low_light: Share = 0
+    compression: Share = 0
+
+
+class Jitter(Settings):
+    """Standard deviations of a start's distance from where it should be."""
+
+    shift: Amount
+    scale: Amount
+    roll_degrees: Amount
+
+
+class Ranges(Settings):
+    """Uniform ranges about the true 3D parameters, as in the paper."""
+
+    share: Share
+    shift: Amount
+    scale: Amount
+    degrees: Amount
+    deviations: Amount
+
+
+class Starts(Settings):
+    box: Jitter = Jitter(shift=0.06, scale=0.09, roll_degrees=10)
+    tracked: Jitter = Jitter(shift=0.04, scale=0.03, roll_degrees=4)
+    tracked_share: Share = 0.3
+    """Of the samples that reach the first tracking step, those that begin there."""
+    point_noise: Amount = 0
+    """Added to every point there. It teaches that step to forget what the frame before got wrong."""
+    ranges: Ranges | None = None
+
+
+class NetworkRecipe(Settings):
+    architecture: Architecture
+    samples: Count
+    batch: Annotated[int, Field(ge=2)] = 64
+    learning_rate: Positive = 0.004
+    weight_decay: Amount = 0.05
+    augmentation: Augmentation = Augmentation()
+
+
+class StageRecipe(Settings):
+    filters: Literal["hog", "network"] = "hog"
+    face_width: Annotated[int, Field(ge=16, le=192)] = 64
+    """Pixels across the face in a HOG crop."""
+    patch: Literal[3, 5, 7, 9, 11] = 5
+    window: Literal[7, 15] = 7
+    components: Annotated[int, Field(ge=1, le=49)] = 12
+    modes: Annotated[int, Field(ge=4, le=136)] = 64
+    """The 2D modes that the new shape may use, the similarity's four included."""
+    ridge: Positive = 0.1
+    repeat: Annotated[int, Field(ge=1, le=32)] = 1
+    """Steps that share these filters and their response-map model."""
+    enlarge_errors: Positive = 1
+    """Before this stage, scale the samples' errors: earlier stages do worse on unseen faces."""
+
+
+class Recipe(Settings):
+    seed: Annotated[int, Field(ge=0)] = 0
+    validation_share: Annotated[float, Field(ge=0, le=0.5)] = 0.06
+    pictures: Count
+    starts_per_picture: Count = 4
+    augmentation: Augmentation = Augmentation()
+    starts: Starts = Starts()
+    shape_modes: Annotated[int, Field(ge=1, le=40)] = 10
+    update: Literal["points", "3d"] = "points"
+    view_edges_degrees: tuple[float, ...] = ()
+    svm_ridge: Positive = 0.1
+    svr_margin: Amount = 0
+    """In deviations of each parameter's update. 0 is ridge regression."""
+    converged: Amount = 0.01
+    keep_best: bool = False
+    track_from: Annotated[int, Field(ge=0)] = 0
+    network: NetworkRecipe | None = None
+    stages: Annotated[tuple[StageRecipe, ...], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _check_whole(self) -> Self:
+        learned = any(stage.filters == "network" for stage in self.stages)
+        if learned != (self.network is not None):
+            raise ValueError("a [network] table and a stage that uses it must come together")
+        if self.update == "3d" and learned:
+            raise ValueError('learned filters need update = "points"')
+        if self.update == "points" and self.view_edges_degrees:
+            raise ValueError('views need update = "3d"')
+        if list(self.view_edges_degrees) != sorted(set(self.view_edges_degrees)):
+            raise ValueError("view_edges_degrees must rise")
+        if self.keep_best and len(self.stages) > 1:
+            raise ValueError("keep_best needs a single stage, so that its scores compare")
+        if self.track_from >= sum(stage.repeat for stage in self.stages):
+            raise ValueError("track_from lies past the last step")
+        return self
+
+
+def read_recipe(name: str | Path) -> Recipe:
+    """A shipped recipe by name, or a TOML file."""
+    shipped = name in lineament_models.NAMES
+    path = lineament_models.recipe_path(str(name)) if shipped else Path(name)
+    try:
+        return Recipe.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"])) or "as a whole"
+        raise InputError(f"The recipe {path} is not valid: {where}: {first['msg']}.") from error
+    except (OSError, ValueError, ModelError) as error:
+        raise InputError(f"Cannot read the recipe {path}: {error}.") from error

@@ -1,0 +1,39 @@
+"""Where training starts a fit: as a detector's box would, or as the frame before would."""
+
+import numpy as np
+
+from lineament.arrays import Floats
+from lineament.shapes.boxes import shape_in_box, typical_box
+from lineament.backends.layout import PITCH, RIGID, SCALE, X
+from lineament.shapes.similarity import FaceFrame, as_complex, as_points
+from lineament.training.recipe import Jitter, Ranges
+
+
+def jittered(frame: FaceFrame, shapes: Floats, jitter: Jitter, rng: np.random.Generator) -> Floats:
+    """`(..., 68, 2)` shapes, each under its own random similarity."""
+    turn, centre = frame.place(shapes)
+    x, y, scale, roll = rng.standard_normal((4, *turn.shape))
+    change = np.exp(jitter.scale * scale + 1j * np.radians(jitter.roll_degrees) * roll)
+    shift = jitter.shift * np.abs(turn) * (x + 1j * y)
+    return as_points((as_complex(shapes) - centre) * change + centre + shift)
+
+
+def box_start(frame: FaceFrame, truth: Floats, jitter: Jitter, rng: np.random.Generator) -> Floats:
+    return jittered(frame, shape_in_box(frame, typical_box(frame, truth)), jitter, rng)
+
+
+def astray(frame: FaceFrame, truth: Floats, rng: np.random.Generator) -> Floats:
+    """The mean shape on clothes, hair, background or a fragment of the face."""
+    turn, centre = frame.place(truth)
+    size, direction = rng.uniform(0.2, 0.7), np.exp(2j * np.pi * rng.random())
+    centre = centre + turn * direction * rng.uniform(0.3 + size / 2, 1.0)
+    return as_points(as_complex(frame.mean) * turn * size * np.exp(1j * rng.normal(0, 1)) + centre)
+
+
+def perturbed(params: Floats, ranges: Ranges, rng: np.random.Generator) -> Floats:
+    """`(faces, parameters)` of Eq. 1, moved uniformly within the ranges of Section III-B2."""
+    reach = np.full_like(params, ranges.deviations)
+    reach[:, SCALE] = ranges.scale * params[:, SCALE]
+    reach[:, PITCH:X] = np.radians(ranges.degrees)
+    reach[:, X:RIGID] = ranges.shift * params[:, SCALE, None]
+    return params + reach * rng.uniform(-1, 1, params.shape)

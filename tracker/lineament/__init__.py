@@ -1,0 +1,43 @@
+"""Lineament: a real-time face tracker that shows how it fits."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lineament.errors import LineamentError
+    from lineament.fitters.base import Fit, Step
+    from lineament.io.frames import Frame
+    from lineament.io.sources import open_source
+    from lineament.shapes.pose import Pose
+    from lineament.tracking.aligner import Aligner
+    from lineament.tracking.face import Face
+    from lineament.tracking.tracker import Tracker, align
+
+__all__ = [
+    "Aligner", "Face", "Fit", "Frame", "LineamentError", "Pose", "Step", "Tracker", "align",
+    "open_source",
+]  # fmt: skip
+
+# Imported on first use: numba and OpenCV take far longer to load than `--help` may.
+_HOMES = {
+    "Aligner": "tracking.aligner",
+    "Face": "tracking.face",
+    "Fit": "fitters.base",
+    "Frame": "io.frames",
+    "LineamentError": "errors",
+    "Pose": "shapes.pose",
+    "Step": "fitters.base",
+    "Tracker": "tracking.tracker",
+    "align": "tracking.tracker",
+    "open_source": "io.sources",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'lineament' has no attribute {name!r}")
+    return getattr(import_module(f"lineament.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -17,6 +17,8 @@ Buffer = Any
 Box = tuple[float, float, float, float]
 """Left, top, right, bottom, in pixels."""
 
+MOST_PIXELS, LONGEST_SIDE = 80_000_000, 16384
+
 
 def check_image(image: object) -> Image:
     """Return `image` with contiguous pixels, or say why it is not an image."""
@@ -29,7 +31,16 @@ def check_image(image: object) -> Image:
             "The image must have shape (height, width, 3) for BGR or (height, width) for grey, "
             f"not {image.shape}."
         )
+    if problem := too_large(image.shape[1], image.shape[0]):
+        raise InputError(f"The image is too large: {problem}.")
     return np.ascontiguousarray(image)
+
+
+def too_large(width: int, height: int) -> str | None:
+    if width * height <= MOST_PIXELS and max(width, height) <= LONGEST_SIDE:
+        return None
+    limit = f"{MOST_PIXELS // 10**6} megapixels and {LONGEST_SIDE} px a side"
+    return f"it is {width}x{height}, and the limit is {limit}"
 
 
 def seal_weights(name: str, weights: Floats, *shape: int | None) -> None:

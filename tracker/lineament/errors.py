@@ -19,3 +19,7 @@ class ModelError(LineamentError):
 
 class DeviceError(LineamentError):
     """The device that was asked for cannot be used."""
+
+
+class OutputError(LineamentError):
+    """A recording, table or stream cannot be written."""

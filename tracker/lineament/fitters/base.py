@@ -1,9 +1,11 @@
 """The interface that every fitting method shares, and what a fit returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from lineament.arrays import Floats, Image
+from lineament.fitters.model import Stage
+from lineament.responses.scene import Seen
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,22 +14,41 @@ class Step:
 
     points: Floats
     """`(68, 2)` after the step."""
-    score: float
-    """The mean response at `points`. Scores compare only between steps with the same filters."""
-    maps: Floats
-    """`(68, window, window)` probabilities, upright with the face."""
-    map_centres: Floats
-    """`(68, 2)`: where the middle of each map lies in the image."""
-    map_axis: tuple[float, float]
-    """The image's x and y for one cell along a map's rows. Its columns run 90° clockwise of it."""
+    responses: Floats
+    """`(68,)`: each map's value at its point."""
+    seen: Seen
+    stage: Stage | None = None
+    """The model's stage whose filters made the maps, if they are DFRM's."""
+    textures: Floats | None = None
+    """Of GFRM: `(2, 68, side, side)`, the shape-free maps and their reconstruction."""
+
+    @staticmethod
+    def of(seen: Seen, points: Floats, stage: Stage | None = None) -> "Step":
+        return Step(points, seen.responses_at(points), seen, stage)
+
+    def moved_to(self, points: Floats) -> "Step":
+        return replace(self, points=points, responses=self.seen.responses_at(points))
+
+    @property
+    def score(self) -> float:
+        """The mean response. Scores compare only between steps with the same filters."""
+        return float(self.responses.mean())
+
+    @property
+    def maps(self) -> Floats:
+        """`(68, window, window)` probabilities, upright with the face."""
+        return self.seen.maps
+
+    @property
+    def map_centres(self) -> Floats:
+        """`(68, 2)`: where the middle of each map lies in the image."""
+        return self.seen.to_image(self.seen.centres)
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     points: Floats
     """`(68, 2)` float32: x then y, 0-based, in iBUG's order."""
-    score: float
-    """The mean response at `points`, 0 to 1."""
     confidence: float
     """The chance that the points lie on a face, 0 to 1."""
     point_confidence: Floats
@@ -35,6 +56,25 @@ class Fit:
     start: Floats
     steps: tuple[Step, ...] = ()
     """Empty unless a trace was asked for."""
+    refining_seconds: float = 0.0
+    """The part of its time that went into refining DFRM's shape."""
+    chosen: int = -1
+    """The step whose maps judge `points`: the last of DFRM's, or its best."""
+
+    @property
+    def score(self) -> float:
+        """The mean response at `points`, 0 to 1."""
+        return float(self.point_confidence.mean())
+
+    @property
+    def shown_step(self) -> Step | None:
+        """The step whose maps stand for the whole fit, if there is a trace."""
+        return self.steps[self.chosen] if self.steps else None
+
+    def moved_to(self, points: Floats, steps: tuple[Step, ...]) -> "Fit":
+        """A traced fit with other points, scored on the same maps."""
+        responses = self.steps[self.chosen].seen.responses_at(points)
+        return replace(self, points=points, point_confidence=responses, steps=steps)
 
 
 class Fitter(Protocol):

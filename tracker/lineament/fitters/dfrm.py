@@ -1,6 +1,6 @@
 """Discriminative Fitting of Response Maps: Algorithm 2 of Asthana et al. (2015)."""
 
-import numpy as np
+from itertools import repeat
 
 from lineament.arrays import Floats, Image
 from lineament.backends.base import Backend
@@ -9,7 +9,6 @@ from lineament.fitters.base import Fit, Step
 from lineament.fitters.model import Model, Stage
 from lineament.fitters.updates import Estimate
 from lineament.responses.scene import Scene
-from lineament.shapes.similarity import as_complex, as_points
 
 
 class Dfrm:
@@ -69,9 +68,7 @@ class _Cascade:
             shapes, responses = self._shapes.device[index], self._responses.device[index]
             estimate = Estimate(shapes, self._params.device, views)
             stage.update.apply(backend, bound.vectors, seen.placements, bound.outputs, estimate)
-            backend.read_responses(
-                seen.maps, seen.centres, seen.spacing, seen.placements, shapes, responses
-            )
+            seen.read(shapes, responses)
 
     def fit(self, image: Image, starts: Floats, tracking: bool, trace: bool) -> list[Fit]:
         model, padded = self._model, self._starts.host
@@ -87,21 +84,15 @@ class _Cascade:
         fits = []
         for face, start in enumerate(starts):
             shapes, responses = self._shapes.host[first:, face], self._responses.host[first:, face]
-            scores = responses.sum(axis=1)
-            best = int(scores.argmax()) if model.keep_best else -1  # lines 8 to 10
-            score, confidence = float(scores[best]) / POINTS, model.confidence.of(responses)
-            points, sureness = shapes[best].copy(), responses[best].copy()
-            fits.append(Fit(points, score, confidence, sureness, start.copy(), traces[face]))
+            best = int(responses.sum(axis=1).argmax()) if model.keep_best else -1  # lines 8 to 10
+            found = shapes[best].copy(), model.confidence.of(responses), responses[best].copy()
+            fits.append(Fit(*found, start.copy(), traces[face], chosen=best))
         return fits
 
     def _trace(self, first: int) -> list[tuple[Step, ...]]:
-        by_stage = []
-        for index in range(first, len(self._stages)):
-            seen, fetch = self._stages[index].responder, self._backend.fetch
-            turns, origins = np.hsplit(as_complex(fetch(seen.placements).reshape(-1, 2, 2)), 2)
-            centres = as_points(as_complex(fetch(seen.centres)) * turns + origins)
-            axes = [(x, y) for x, y in as_points(turns[:, 0] * seen.spacing).tolist()]
-            scores = self._responses.host[index].mean(axis=1).tolist()
-            shapes = self._shapes.host[index].copy()
-            by_stage.append(map(Step, shapes, scores, fetch(seen.maps), centres, axes))
+        shapes, responses = self._shapes.host.copy(), self._responses.host.copy()
+        by_stage = [
+            map(Step, shapes[index], responses[index], bound.responder.fetch(), repeat(bound.stage))
+            for index, bound in enumerate(self._stages[first:], first)
+        ]
         return list(zip(*by_stage, strict=True))

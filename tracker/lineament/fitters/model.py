@@ -8,13 +8,16 @@ from lineament.arrays import Floats, seal_weights
 from lineament.backends.layout import POINTS
 from lineament.errors import ModelError
 from lineament.fitters.updates import ParameterUpdate, PointUpdate, YawViews
+from lineament.responses.census import PctScorer
 from lineament.responses.experts import HogExperts
+from lineament.responses.holistic import HolisticModel
 from lineament.responses.map_model import MapModel
 from lineament.responses.network import LearnedFilters
+from lineament.responses.patches import HogPatches
 from lineament.shapes.model3d import ShapeModel3D
 from lineament.shapes.similarity import FaceFrame
 
-Filters = HogExperts | LearnedFilters
+Filters = HogExperts | LearnedFilters | HogPatches
 Update = PointUpdate | ParameterUpdate
 MOST_STAGES = 64
 
@@ -28,7 +31,7 @@ class Stage:
     update: Update
 
     def __post_init__(self) -> None:
-        maps = self.filters.views, POINTS, self.filters.window**2
+        maps = self.filters.views, POINTS, self.filters.map_size
         views, _, inputs = self.update.weights.shape
         known = (self.map_model.weight_count, self.map_model.vector_size)
         if self.map_model.means.shape != maps or views != self.filters.views or inputs not in known:
@@ -68,6 +71,11 @@ class Model:
     confidence: Confidence
     recipe: str
     """The settings that it was trained with, as JSON."""
+    holistic: HolisticModel | None = None
+    sdm: "Model | None" = None
+    pct_scorers: tuple[PctScorer, ...] = ()
+    pct_start: "Model | None" = None
+    """The coarse stages that the PCT methods start from."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.track_from < len(self.stages) <= MOST_STAGES:
@@ -76,6 +84,8 @@ class Model:
             raise ModelError("its stages disagree about the shape model")
         if len(self.confidence.weights) != len(self.stages) - self.track_from:
             raise ModelError("its confidence weights do not match its stages")
+        if self.pct_scorers and self.pct_start is None:
+            raise ModelError("its PCT methods have nothing to start from")
 
     @property
     def views(self) -> YawViews | None:

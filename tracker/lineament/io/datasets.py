@@ -33,7 +33,9 @@ def read_dataset(path: Path) -> list[LabelledFace]:
         raise InputError(f"There is no dataset at {path}.")
     faces = _read_folder(path) if path.is_dir() else _read_xml(path)
     if not faces:
-        raise InputError(f"{path} holds no labelled faces: give images with .pts files, or dlib XML.")
+        raise InputError(
+            f"{path} holds no labelled faces: give images with .pts files, or dlib XML."
+        )
     return faces
 
 
@@ -118,6 +120,8 @@ def _xml_face(path: Path, file: str, box: ElementTree.Element) -> LabelledFace:
     points = _checked([[float(part.attrib[axis]) for axis in "xy"] for part in parts], where)
     if len({int(part.attrib["name"]) for part in parts}) != POINTS:
         raise InputError(f"{where} names a part twice.")
-    left, top, width, height = (float(box.attrib[key]) for key in ("left", "top", "width", "height"))
+    left, top, width, height = (
+        float(box.attrib[key]) for key in ("left", "top", "width", "height")
+    )
     image = path.parent / file.replace("\\", "/")
     return LabelledFace(image, points, (left, top, left + width - 1, top + height - 1))

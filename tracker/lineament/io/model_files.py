@@ -20,9 +20,13 @@ from lineament.backends.layers import Architecture, Layer
 from lineament.errors import ModelError
 from lineament.fitters.model import Confidence, Model, Stage
 from lineament.fitters.updates import ParameterUpdate, PointUpdate, YawViews
+from lineament.responses.census import PctScorer, ShapeFreeImage
 from lineament.responses.experts import HogExperts
+from lineament.responses.holistic import Fusion, HolisticModel, ShapeFreeMaps, TextureModel
 from lineament.responses.map_model import MapModel
 from lineament.responses.network import LearnedFilters
+from lineament.responses.patches import HogPatches
+from lineament.shapes.model2d import ShapeModel2D
 from lineament.shapes.model3d import ShapeModel3D
 from lineament.shapes.similarity import FaceFrame
 
@@ -34,6 +38,14 @@ _KINDS: dict[str, type] = {
     "architecture": Architecture,
     "confidence": Confidence,
     "face_frame": FaceFrame,
+    "fusion": Fusion,
+    "hog_patches": HogPatches,
+    "holistic_model": HolisticModel,
+    "pct_scorer": PctScorer,
+    "shape_free_image": ShapeFreeImage,
+    "shape_free_maps": ShapeFreeMaps,
+    "shape_model_2d": ShapeModel2D,
+    "texture_model": TextureModel,
     "hog_experts": HogExperts,
     "layer": Layer,
     "learned_filters": LearnedFilters,

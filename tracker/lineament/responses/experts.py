@@ -29,6 +29,9 @@ class HogExperts:
         if not (square and self.window + 1 in (TILE, 2 * TILE) and 8 <= self.face_width <= 256):
             raise ModelError("the experts have a patch, window or face width out of range")
 
+    def __str__(self) -> str:
+        return f"HOG experts, {self.face_width} px face"
+
     @property
     def views(self) -> int:
         return len(self.weights)
@@ -42,33 +45,43 @@ class HogExperts:
         """Face widths per cell of a map."""
         return CELL / self.face_width
 
+    @property
+    def map_size(self) -> int:
+        return self.window**2
+
     def bind(self, scene: Scene) -> "HogResponder":
         return HogResponder(self, scene)
 
 
-class HogResponder(Responder):
-    def __init__(self, experts: HogExperts, scene: Scene) -> None:
-        backend, window = scene.backend, experts.window
-        self._backend, self._patch, self._width = backend, experts.patch, float(experts.face_width)
-        self._reach = window + experts.patch
-        self._cells = TILE * math.ceil((_FACE_ROOM / experts.spacing + self._reach) / TILE)
-        cropper = Cropper(scene, experts.face_width, CELL * self._cells + CELL_BORDER)
-        super().__init__(scene, cropper, window, experts.spacing)
-        self.features = backend.zeros(scene.faces, PLANES, self._cells, self._cells)
-        self._scores = backend.zeros(scene.faces, POINTS, window + 1, window + 1)
-        self._experts = backend.constant(experts.weights), backend.constant(experts.biases)
-        self._views = scene.views.device
+class HogReader(Responder):
+    """HOG features of an upright crop."""
+
+    def __init__(self, scene: Scene, face_width: int, patch: int, window: int) -> None:
+        self._patch, self._width, self._reach = patch, float(face_width), window + patch
+        self._cells = TILE * math.ceil((_FACE_ROOM * face_width / CELL + self._reach) / TILE)
+        cropper = Cropper(scene, face_width, CELL * self._cells + CELL_BORDER)
+        super().__init__(scene, cropper, window, CELL / face_width)
+        self.features = scene.backend.zeros(scene.faces, PLANES, self._cells, self._cells)
 
     def extract(self) -> None:
         """Fill `features` within the cropper's spans, which at first are the whole crop."""
-        cropper = self.cropper
-        cropper.warp()
-        self._backend.hog(cropper.crops, cropper.spans, self._patch, self.features)
+        self.cropper.warp()
+        self.backend.hog(self.cropper.crops, self.cropper.spans, self._patch, self.features)
 
-    def respond(self, shapes: Buffer) -> None:
+    def extract_under(self, shapes: Buffer) -> None:
+        """Fill `features` only under the landmarks' windows."""
         self.cropper.place(shapes)
         spans = self.cropper.spans
-        self._backend.find_spans(self.centres, self._width, self._cells, self._reach, spans)
+        self.backend.find_spans(self.centres, self._width, self._cells, self._reach, spans)
         self.extract()
-        where = self.features, self.centres, self._width
-        self._backend.respond(*where, *self._experts, self._views, self._scores, self.maps)
+
+
+class HogResponder(HogReader):
+    def __init__(self, experts: HogExperts, scene: Scene) -> None:
+        super().__init__(scene, experts.face_width, experts.patch, experts.window)
+        constant = scene.backend.constant
+        self._experts = constant(experts.weights), constant(experts.biases), scene.views.device
+
+    def respond(self, shapes: Buffer) -> None:
+        self.extract_under(shapes)
+        self.backend.respond(self.features, self.centres, self._width, *self._experts, self.maps)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from lineament.arrays import Buffer, Floats, seal_weights
 from lineament.backends.layers import Architecture
-from lineament.backends.layout import POINTS
 from lineament.errors import ModelError
 from lineament.responses.scene import Cropper, Responder, Scene
 
@@ -31,6 +30,9 @@ class LearnedFilters:
             seal_weights("a layer's weights", weights, *wire.weight_shape)
             seal_weights("a layer's biases", biases, wire.layer.channels)
 
+    def __str__(self) -> str:
+        return "learned filters"
+
     @property
     def spacing(self) -> float:
         return self.architecture.spacing
@@ -39,38 +41,26 @@ class LearnedFilters:
     def views(self) -> int:
         return 1
 
+    @property
+    def map_size(self) -> int:
+        return self.window**2
+
     def bind(self, scene: Scene) -> "NetworkResponder":
         return NetworkResponder(self, scene)
-
-
-class NetworkCropper(Cropper):
-    """The network's input, in training and in tracking."""
-
-    def __init__(self, scene: Scene, architecture: Architecture) -> None:
-        super().__init__(scene, architecture.face_width, architecture.crop)
-        self._row_sums = scene.backend.zeros(scene.faces, architecture.crop, 2)
-
-    def cut(self, shapes: Buffer) -> None:
-        self.place(shapes)
-        self.warp()
-        self._backend.standardise(self.crops, self._row_sums)
 
 
 class NetworkResponder(Responder):
     """The network sees the whole face, so each window goes to its map's mean, however far."""
 
     def __init__(self, filters: LearnedFilters, scene: Scene) -> None:
-        self._backend, architecture = scene.backend, filters.architecture
-        self._input = NetworkCropper(scene, architecture)
-        super().__init__(scene, self._input, filters.window, filters.spacing)
-        self._row_sums = self._backend.zeros(scene.faces, POINTS, architecture.cells, 2)
-        self._run, self._logits = self._backend.network(
-            architecture, filters.weights, filters.biases, self._input.crops
+        architecture = filters.architecture
+        cropper = Cropper(scene, architecture.face_width, architecture.crop)
+        super().__init__(scene, cropper, filters.window, filters.spacing)
+        self._run, self._logits = scene.backend.network(
+            architecture, filters.weights, filters.biases, cropper.crops
         )
 
     def respond(self, shapes: Buffer) -> None:
-        self._input.cut(shapes)
+        self.cropper.cut_standardised(shapes)
         self._run()
-        self._backend.locate(
-            self._logits, self.spacing, _PEAK_GAIN, self._row_sums, self.centres, self.maps
-        )
+        self.backend.locate(self._logits, self.spacing, _PEAK_GAIN, self.centres, self.maps)

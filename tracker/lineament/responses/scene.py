@@ -1,11 +1,13 @@
 """The pixels that a fit sees, and the step from them to response maps."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from lineament.arrays import Buffer, Floats, Image
 from lineament.backends.base import Backend
+from lineament.backends.cpu.maps import read_responses
 from lineament.backends.cpu.regions import cut_regions
 from lineament.backends.layout import POINTS, PYRAMID_ROWS, REGION
 from lineament.shapes.similarity import FaceFrame
@@ -25,7 +27,9 @@ class Scene:
         pixels = image.reshape(len(image), -1)
         pixels.flags.writeable = False  # or read-only frames would compile the kernel again
         channels = pixels.shape[1] // image.shape[1]
-        cut_regions(pixels, channels, shapes, self.frame.placer, self.pyramids.host, self.regions.host)
+        cut_regions(
+            pixels, channels, shapes, self.frame.placer, self.pyramids.host, self.regions.host
+        )
 
 
 class Cropper:
@@ -47,12 +51,18 @@ class Cropper:
     def warp(self) -> None:
         self._backend.warp(*self._pixels, self.placements, self._face_width, self.spans, self.crops)
 
+    def cut_standardised(self, shapes: Buffer) -> None:
+        """Whole crops, with zero mean and unit variance."""
+        self.place(shapes)
+        self.warp()
+        self._backend.standardise(self.crops)
+
 
 class Responder(ABC):
     """Filters at work on a scene. Whoever reads the maps need not know which kind made them."""
 
     def __init__(self, scene: Scene, cropper: Cropper, window: int, spacing: float) -> None:
-        self.cropper, self.spacing = cropper, spacing
+        self.backend, self.cropper, self.spacing = scene.backend, cropper, spacing
         self.placements = cropper.placements
         self.centres = cropper.points
         self.maps = scene.backend.zeros(scene.faces, POINTS, window, window)
@@ -60,3 +70,61 @@ class Responder(ABC):
     @abstractmethod
     def respond(self, shapes: Buffer) -> None:
         """Fill `placements`, `centres` and `maps` for faces of these shapes."""
+
+    def read(self, shapes: Buffer, responses: Buffer) -> None:
+        """Each map's value at its landmark of `shapes`."""
+        self.backend.read_responses(
+            self.maps, self.centres, self.spacing, self.placements, shapes, responses
+        )
+
+    def fetch(self) -> list["Seen"]:
+        """What it last saw of each face, on the host."""
+        buffers = map(self.backend.fetch, (self.maps, self.centres, self.placements))
+        return [
+            Seen(maps, centres, at, self.spacing)
+            for maps, centres, at in zip(*buffers, strict=True)
+        ]
+
+
+class Seen(NamedTuple):
+    """One face's response maps, and where they lie."""
+
+    maps: Floats
+    centres: Floats
+    placement: Floats
+    spacing: float
+
+    def to_image(self, upright: Floats) -> Floats:
+        a, b, x, y = self.placement.tolist()
+        return upright @ np.array([[a, b], [-b, a]], np.float32) + np.array([x, y], np.float32)
+
+    def to_face(self, points: Floats) -> Floats:
+        a, b, x, y = self.placement.tolist()
+        return (points - (x, y)) @ np.array([[a, -b], [b, a]]) / (a * a + b * b + 1e-12)
+
+    def responses_at(self, points: Floats) -> Floats:
+        responses = np.empty((1, POINTS), np.float32)
+        shapes = np.array(points[None], np.float32)
+        maps, centres, placements = self.maps[None], self.centres[None], self.placement[None]
+        read_responses(maps, centres, self.spacing, placements, shapes, responses)
+        return responses[0]
+
+
+class Bindable(Protocol):
+    def bind(self, scene: Scene) -> Responder: ...
+
+
+class Viewer:
+    """One set of filters on one face at a time, for fitters that optimise on the host."""
+
+    def __init__(self, filters: Bindable, backend: Backend, frame: FaceFrame) -> None:
+        self._scene = scene = Scene(backend, frame, 1)
+        self.responder, self._shapes = filters.bind(scene), backend.shared(1, POINTS, 2)
+        inputs = [scene.pyramids, scene.regions, scene.views, self._shapes]
+        self._run = backend.record(lambda: self.responder.respond(self._shapes.device), inputs, [])
+
+    def look(self, image: Image, shape: Floats, view: int = 0) -> Seen:
+        self._shapes.host[0], self._scene.views.host[0] = shape, view
+        self._scene.load(image, self._shapes.host)
+        self._run()
+        return self.responder.fetch()[0]

@@ -14,8 +14,8 @@ _FIT_STEPS = 8
 
 
 def rotation(angles: Floats) -> Floats:
-    """Rz(roll) Rx(pitch) Ry(yaw) for `(..., 3)` pitch, yaw, roll; x right, y down, z away."""
-    (sp, sy, sr), (cp, cy, cr) = np.moveaxis([np.sin(angles), np.cos(angles)], -1, 1)
+    """Rz(roll) Rx(pitch) Ry(yaw) for `(3,)` or `(n, 3)` pitch, yaw, roll."""
+    (sp, sy, sr), (cp, cy, cr) = np.sin(angles).T, np.cos(angles).T
     rows = [
         [cr * cy - sr * sp * sy, -sr * cp, cr * sy + sr * sp * cy],
         [sr * cy + cr * sp * sy, cr * cp, sr * sy - cr * sp * cy],

@@ -59,12 +59,18 @@ class Augmenter:
     def _covered(self, picture: Picture, width: float, rng: np.random.Generator) -> Picture:
         """Paste a polygon, an ellipse or a few fingers of some other surface over a landmark."""
         mask = np.zeros_like(picture.image)
-        centre = as_complex(picture.points[rng.integers(POINTS)]) + rng.normal(0, 0.06 * width, 2) @ [1, 1j]
+        centre = as_complex(picture.points[rng.integers(POINTS)]) + rng.normal(
+            0, 0.06 * width, 2
+        ) @ [1, 1j]
         axis = width * rng.uniform(0.08, 0.3) * np.exp(2j * np.pi * rng.random())
         kind = rng.integers(3)
         if kind == 0:
             for finger in range(rng.integers(1, 5)):
-                tip = centre + 1j * axis / abs(axis) * finger * 0.12 * width + axis * rng.normal(0, 0.3)
+                tip = (
+                    centre
+                    + 1j * axis / abs(axis) * finger * 0.12 * width
+                    + axis * rng.normal(0, 0.3)
+                )
                 ends = as_points(np.array([tip, tip + 4 * axis])).astype(int).tolist()
                 cv2.line(mask, ends[0], ends[1], 255, max(1, int(width * rng.uniform(0.07, 0.13))))
         else:
@@ -94,7 +100,9 @@ class Augmenter:
         gain = rng.uniform(0.15, 1)
         return self._noisy(image, gain, rng.uniform(1, 9) * np.sqrt(gain), rng)
 
-    def _noisy(self, image: Image, gain: float, deviation: float, rng: np.random.Generator) -> Image:
+    def _noisy(
+        self, image: Image, gain: float, deviation: float, rng: np.random.Generator
+    ) -> Image:
         height, width = image.shape
         top, left = (rng.integers(_NOISE_SIDE - length) for length in image.shape)
         noise = self._noise[top : top + height, left : left + width]
@@ -104,7 +112,7 @@ class Augmenter:
 def _relit(image: Image, rng: np.random.Generator) -> Image:
     """Another tone curve, under light that is uneven and sometimes casts a hard shadow."""
     curve = 255 * np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.35))
-    light = np.exp(rng.normal(0, 0.3, (rng.integers(2, 6),) * 2)).astype(np.float32)
+    light: Image = np.exp(rng.normal(0, 0.3, (rng.integers(2, 6),) * 2)).astype(np.float32)
     light = cv2.resize(light, image.shape[::-1])
     if rng.random() < 0.3:
         light[light < 1] *= rng.uniform(0.35, 0.8)

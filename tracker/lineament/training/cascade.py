@@ -8,10 +8,12 @@ import numpy as np
 
 from lineament.arrays import Floats, Ints
 from lineament.backends.cpu.backend import CpuBackend
+from lineament.backends.layout import POINTS
 from lineament.fitters.model import Filters, Stage, Update
 from lineament.fitters.updates import Estimate, YawViews
 from lineament.responses.map_model import MapModel
 from lineament.responses.network import LearnedFilters
+from lineament.responses.patches import HogPatches
 from lineament.responses.scene import Responder, Scene
 from lineament.shapes.model3d import ShapeModel3D
 from lineament.shapes.scheme import error_over_eye_span
@@ -21,6 +23,7 @@ from lineament.training.experts import members, train_experts, train_map_model
 from lineament.training.pictures import Picture
 from lineament.training.progress import Progress, silent
 from lineament.training.recipe import Recipe, StageRecipe
+from lineament.training.shape_models import learn_shape_model_2d
 from lineament.training.starts import box_start, jittered, perturbed
 
 _log = logging.getLogger(__name__)
@@ -62,7 +65,7 @@ class CascadeTrainer:
         self._rng = np.random.default_rng([recipe.seed, 1])
         self._scene = Scene(CpuBackend(), frame, 1)
         self._truth = np.array([picture.points for picture in pictures])
-        self._modes = regressors.learn_point_modes(frame, self._truth)
+        self._modes = learn_shape_model_2d(frame.upright(self._truth), 2 * POINTS).modes
         self._stages: list[Stage] = []
         self._settings = [stage for stage in recipe.stages for _ in range(stage.repeat)]
         self._views = None
@@ -111,7 +114,8 @@ class CascadeTrainer:
         return np.asarray(np.sqrt(squared) < self._recipe.converged * self._frame.width(truth))
 
     def _samples(self, pictures: Ints, shapes: Floats) -> Samples:
-        params, views = np.zeros((len(shapes), 0), np.float32), np.zeros(len(shapes), np.int32)
+        params = np.zeros((len(shapes), 0), np.float32)
+        views: Ints = np.zeros(len(shapes), np.int32)
         if self._views:
             model = self._views.shape_model
             chunks = np.array_split(shapes, len(shapes) // 2000 + 1)
@@ -128,7 +132,9 @@ class CascadeTrainer:
             about_truth = rng.random(len(pictures)) < starts.ranges.share
         boxed = pictures[~about_truth]
         shapes = [box_start(self._frame, truth, starts.box, rng) for truth in self._truth[boxed]]
-        samples = self._samples(boxed, np.array(shapes, np.float32).reshape(-1, *self._truth.shape[1:]))
+        samples = self._samples(
+            boxed, np.array(shapes, np.float32).reshape(-1, *self._truth.shape[1:])
+        )
         if self._views and starts.ranges:
             near = self._true[pictures[about_truth]]
             near.params[:] = perturbed(near.params, starts.ranges, rng)
@@ -160,12 +166,13 @@ class CascadeTrainer:
         if settings.filters == "network":
             assert self._network is not None
             return self._network
+        if settings.filters == "patches":
+            return HogPatches(settings.face_width, settings.patch)
         by_view = [
             [self._pictures[index] for index in members(self._true.views, view)]
             for view in range(len(self._views.edges) if self._views else 1)
         ]
-        ridge = self._recipe.svm_ridge
-        return train_experts(settings, ridge, by_view, self._scene, self._rng, self._progress)
+        return train_experts(settings, by_view, self._scene, self._rng, self._progress)
 
     def _train_map_model(self, filters: Filters, samples: Samples, components: int) -> MapModel:
         few = samples[self._rng.permutation(len(samples))[:_MAP_MODEL_SAMPLES]]
@@ -206,7 +213,9 @@ class CascadeTrainer:
                 vectors, changes, samples.views, self._views, ridge, self._recipe.svr_margin
             )
         truth = self._frame.upright(self._truth[samples.pictures], by=samples.shapes)
-        return regressors.train_point_update(vectors, truth, self._frame.mean, modes, ridge)
+        return regressors.train_point_update(
+            vectors, truth, self._frame.mean, modes, ridge, settings.robust
+        )
 
     def _move(self, update: Update, samples: Samples, vectors: Floats, placements: Floats) -> None:
         outputs = np.empty((len(samples), update.weights.shape[1]), np.float32)

@@ -3,10 +3,12 @@
 import numpy as np
 
 from lineament.arrays import Floats, Ints
-from lineament.backends.layout import GAINS, ORIENTATIONS, POINTS
+from lineament.backends.cpu.hog import gather_patches
+from lineament.backends.layout import ORIENTATIONS, POINTS
 from lineament.responses.experts import HogExperts
 from lineament.responses.map_model import MapModel
 from lineament.responses.scene import Scene
+from lineament.shapes.similarity import as_points
 from lineament.training.pictures import Picture
 from lineament.training.progress import Progress
 from lineament.training.recipe import Jitter, StageRecipe
@@ -14,6 +16,7 @@ from lineament.training.solvers import linear_svm, logistic_regression, principa
 from lineament.training.starts import jittered
 
 _MOST_PICTURES = 5000
+_SVM_RIDGE = 0.1
 _NEGATIVES = 3
 _NEAREST_NEGATIVE = 1.9  # cells
 _CROP_JITTER = Jitter(shift=0.02, scale=0.04, roll_degrees=4)
@@ -28,7 +31,6 @@ def members(views: Ints, view: int) -> Ints:
 
 def train_experts(
     recipe: StageRecipe,
-    ridge: float,
     pictures_by_view: list[list[Picture]],
     scene: Scene,
     rng: np.random.Generator,
@@ -39,40 +41,42 @@ def train_experts(
     blank = HogExperts(recipe.face_width, recipe.window, weights.copy(), biases.copy())
     for view, pictures in enumerate(pictures_by_view):
         patches = _patches(blank, pictures[:_MOST_PICTURES], scene, rng)
-        aligned = np.tile(np.arange(1 + _NEGATIVES) == 0, patches.shape[1]).astype(np.float32)
+        aligned = np.tile(np.arange(1 + _NEGATIVES) == 0, len(patches)).astype(np.float32)
         for point in progress(range(POINTS), f"Experts at {recipe.face_width} px"):
-            inputs = patches[point].reshape(len(aligned), -1)
+            inputs = patches[:, :, point].reshape(len(aligned), -1)
             inputs -= inputs.mean(axis=1, keepdims=True)
-            svm, _ = linear_svm(inputs, 2 * aligned - 1, ridge)
-            (slope,), biases[view, point] = logistic_regression(inputs @ svm[:, None], aligned, 1e-3)
+            svm, _ = linear_svm(inputs, 2 * aligned - 1, _SVM_RIDGE)
+            (slope,), biases[view, point] = logistic_regression(
+                inputs @ svm[:, None], aligned, 1e-3
+            )
             weights[view, point] = slope * (svm - svm.mean()).reshape(shape[2:])
-    return HogExperts(recipe.face_width, recipe.window, weights, biases)
+    return HogExperts(
+        recipe.face_width, recipe.window, weights / recipe.softness, biases / recipe.softness
+    )
 
 
 def _patches(
     experts: HogExperts, pictures: list[Picture], scene: Scene, rng: np.random.Generator
 ) -> Floats:
-    """`(68, pictures, 1 + negatives, features)`: the patch on each landmark, then some beside."""
-    responder, reach, patch = experts.bind(scene), experts.window // 2, experts.patch
-    offsets = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).T
-    offsets = offsets[np.hypot(*offsets.T) > _NEAREST_NEGATIVE]
-    planes = responder.features[0]
-    cells = planes.shape[-1]
-    inside = np.indices((ORIENTATIONS, patch, patch)).reshape(3, -1)
-    inside = np.ravel_multi_index(tuple(inside), planes.shape)
-    patches = np.empty((POINTS, len(pictures), 1 + _NEGATIVES, len(inside)), np.float32)
+    """`(pictures, 1 + negatives, 68, 8, patch * patch)`: on each landmark, then beside it."""
+    responder, width = experts.bind(scene), float(experts.face_width)
+    shape = POINTS, ORIENTATIONS, experts.patch**2
+    patches = np.empty((len(pictures), 1 + _NEGATIVES, *shape), np.float32)
     for index, picture in enumerate(pictures):
         crop = jittered(scene.frame, picture.points[None], _CROP_JITTER, rng)
         scene.load(picture.image, crop)
         responder.cropper.place(crop)
         responder.extract()
-        truth = scene.frame.upright(picture.points, by=crop[0]) / experts.spacing
-        beside = offsets[rng.integers(len(offsets), size=(POINTS, 1 + _NEGATIVES))]
-        beside[:, 0] = 0
-        corners = (truth + (cells - patch) / 2).round().astype(int)[:, None] + beside
-        x, y = corners.clip(0, cells - patch).transpose(2, 0, 1)
-        found = planes.take((y * cells + x)[..., None] + inside)
-        patches[:, index] = found * planes[GAINS, y, x, None]
+        truth = scene.frame.upright(picture.points, by=crop[0])
+        distances = rng.uniform(
+            _NEAREST_NEGATIVE, experts.window / 2 + 0.5, (1 + _NEGATIVES, POINTS)
+        )
+        distances[0] = 0
+        beside = as_points(
+            experts.spacing * distances * np.exp(2j * np.pi * rng.random(distances.shape))
+        )
+        for centres, out in zip(truth + beside, patches[index], strict=True):
+            gather_patches(responder.features, centres[None], width, experts.patch, out[None])
     return patches
 
 

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 
 from lineament.arrays import Floats
+from lineament.backends.layout import PITCH, RIGID, SCALE, YAW
 from lineament.shapes import scheme
 from lineament.shapes.mesh import triangulate, warp_map
-from lineament.backends.layout import PITCH, RIGID, SCALE, YAW
 from lineament.shapes.model3d import ShapeModel3D
 from lineament.shapes.scheme import BROWS_OVER_LIDS, LOWER_LIDS, POINTS, UPPER_LIDS
 from lineament.training.pictures import Picture
@@ -43,7 +43,11 @@ class HeadWarper:
 
     def warp(self, index: int, shares: Augmentation, rng: np.random.Generator) -> Picture:
         picture, params = self._pictures[index], self._params[index]
-        turn, close, reshape = rng.random(3) < (shares.head_turn, shares.closed_eyes, shares.reshape)
+        turn, close, reshape = rng.random(3) < (
+            shares.head_turn,
+            shares.closed_eyes,
+            shares.reshape,
+        )
         if not (turn or close or reshape):
             return picture
         before, after = self._model.posed(np.stack([params, self._turned(params, rng)]))
@@ -66,7 +70,7 @@ class HeadWarper:
         depth = np.concatenate([moved[:, 2], np.full(len(source) - _HEAD, 1e6)])
         far_first = triangles[np.argsort(-depth[triangles].sum(axis=1))]
         places = warp_map(source, target, far_first, (height, width))
-        image = cv2.remap(picture.image, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        image = cv2.remap(picture.image, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         return Picture(image, target[:POINTS].astype(np.float32))
 
     def _turned(self, params: Floats, rng: np.random.Generator) -> Floats:

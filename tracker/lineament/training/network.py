@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lineament.errors import InputError
 from lineament.backends.layers import Architecture
+from lineament.errors import InputError
 from lineament.responses.network import PEAK_DEVIATION, LearnedFilters
 from lineament.training.network_samples import NetworkSamples
 from lineament.training.progress import Progress
@@ -31,7 +31,14 @@ class Network(nn.Module):
             inputs = wire.weight_shape[1] * groups
             self.convolutions.append(
                 nn.Conv2d(
-                    inputs, layer.channels, layer.kernel, layer.stride, wire.padding, 1, groups, last
+                    inputs,
+                    layer.channels,
+                    layer.kernel,
+                    layer.stride,
+                    wire.padding,
+                    1,
+                    groups,
+                    last,
                 )
             )
             plain = last or layer.depthwise
@@ -76,7 +83,7 @@ class _Orthogonalised(torch.optim.Optimizer):
         self._decay, self._precision = decay, precision
 
     @torch.no_grad()
-    def step(self, _closure: Any = None) -> None:  # type: ignore[override]
+    def step(self, _closure: Any = None) -> None:
         (group,) = self.param_groups
         for weight in group["params"]:
             momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
@@ -87,7 +94,9 @@ class _Orthogonalised(torch.optim.Optimizer):
                 gram = update @ update.T
                 update = 3.4445 * update + (2.0315 * gram @ gram - 4.775 * gram) @ update
             weight.mul_(1 - group["lr"] * self._decay)
-            weight.sub_(update.view(weight.shape), alpha=group["lr"] * 0.2 * max(update.shape) ** 0.5)
+            weight.sub_(
+                update.view(weight.shape), alpha=group["lr"] * 0.2 * max(update.shape) ** 0.5
+            )
 
 
 def _loss(logits: Tensor, points: Tensor, visible: Tensor, spacing: float) -> Tensor:
@@ -132,7 +141,7 @@ def train_network(
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     halved = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
     network = Network(recipe.architecture)
-    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(device, memory_format=torch.channels_last)
     inner = list(network.convolutions[1:-1].parameters())
     matrices = [weight for weight in inner if weight.shape[1] > 1]
     others = [weight for weight in network.parameters() if all(weight is not m for m in matrices)]

@@ -5,8 +5,7 @@ import numpy as np
 from lineament.arrays import Floats
 from lineament.backends.cpu.backend import CpuBackend
 from lineament.backends.layers import Architecture
-from lineament.responses.network import NetworkCropper
-from lineament.responses.scene import Scene
+from lineament.responses.scene import Cropper, Scene
 from lineament.shapes.scheme import MIRRORED, mirror
 from lineament.shapes.similarity import FaceFrame
 from lineament.training.augmentation import Augmenter
@@ -27,7 +26,7 @@ class NetworkSamples:
         self._augmenter, self._frame = augmenter, frame
         self._pool: list[Picture] = []
         self._scene = Scene(CpuBackend(), frame, 1)
-        self._cropper = NetworkCropper(self._scene, architecture)
+        self._cropper = Cropper(self._scene, architecture.face_width, architecture.crop)
 
     def batch(self, size: int, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
         """Crops, their landmarks in face units, and which landmarks are visible."""
@@ -52,6 +51,6 @@ class NetworkSamples:
         crops = []
         for picture, start in zip(pictures, starts[:, None], strict=True):
             self._scene.load(picture.image, start)
-            self._cropper.cut(start)
+            self._cropper.cut_standardised(start)
             crops.append(self._cropper.crops.copy())
         return np.concatenate(crops)

@@ -49,7 +49,9 @@ def load_pictures(faces: Iterable[LabelledFace], frame: FaceFrame) -> list[Pictu
         right, bottom = (max(0, int(value + reach)) for value in (centre.real, centre.imag))
         crop = grey[top:bottom, left:right].copy()
         if min(crop.shape) < 8:
-            raise InputError(f"The labels of {face.image} lie outside it, or the face is too small.")
+            raise InputError(
+                f"The labels of {face.image} lie outside it, or the face is too small."
+            )
         picture = Picture(crop, face.points - np.array([left, top], np.float32))
         pictures.append(picture.shrunk(_WIDEST_FACE / abs(turn)))
     return pictures

@@ -4,11 +4,13 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 import lineament_models
-from lineament.errors import InputError, ModelError
 from lineament.backends.layers import Architecture
+from lineament.errors import InputError, ModelError
+from lineament.fitters.model import MOST_STAGES
+from lineament.responses.holistic import Fusion
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -58,7 +60,7 @@ class Starts(Settings):
     tracked_share: Share = 0.3
     """Of the samples that reach the first tracking step, those that begin there."""
     point_noise: Amount = 0
-    """Added to every point there. It teaches that step to forget what the frame before got wrong."""
+    """Added to every point there. It teaches that step to forget the last frame's errors."""
     ranges: Ranges | None = None
 
 
@@ -72,19 +74,85 @@ class NetworkRecipe(Settings):
 
 
 class StageRecipe(Settings):
-    filters: Literal["hog", "network"] = "hog"
-    face_width: Annotated[int, Field(ge=16, le=192)] = 64
+    filters: Literal["hog", "network", "patches"] = "hog"
+    """`patches` leaves out the experts, which makes the cascade SDM."""
+    face_width: Annotated[int, Field(ge=12, le=192)] = 64
     """Pixels across the face in a HOG crop."""
     patch: Literal[3, 5, 7, 9, 11] = 5
     window: Literal[7, 15] = 7
+    softness: Positive = 1
+    """Divides the logistic's argument. Softer maps keep more of the experts' ranking."""
     components: Annotated[int, Field(ge=1, le=49)] = 12
     modes: Annotated[int, Field(ge=4, le=136)] = 64
     """The 2D modes that the new shape may use, the similarity's four included."""
+    robust: bool = True
+    """Give far samples less weight. A coarse stage is there for them, and does better without."""
     ridge: Positive = 0.1
     repeat: Annotated[int, Field(ge=1, le=32)] = 1
     """Steps that share these filters and their response-map model."""
     enlarge_errors: Positive = 1
     """Before this stage, scale the samples' errors: earlier stages do worse on unseen faces."""
+
+
+PctMethod = Literal["pct-ram", "ms-pct-ram", "pct-bam"]
+Stages = Annotated[tuple[StageRecipe, ...], Field(min_length=1, max_length=32)]
+Edges = Annotated[
+    tuple[float, ...], Field(max_length=15), AfterValidator(lambda e: tuple(sorted(e)))
+]
+
+
+class CascadeRecipe(Settings):
+    """A further cascade, trained on the same pictures as the model's own."""
+
+    pictures: Count
+    track_from: Annotated[int, Field(ge=0)] = 0
+    stages: Stages
+
+
+class GfrmRecipe(Settings):
+    face_width: Annotated[int, Field(ge=16, le=192)] = 112
+    patch: Literal[3, 5, 7, 9, 11] = 7
+    softness: Positive = 1
+    support: Literal[3, 5, 7, 9, 11, 13, 15] = 7
+    modes: Annotated[int, Field(ge=5, le=136)] = 54
+    components: Annotated[int, Field(ge=1, le=500)] = 100
+    view_edges_degrees: Edges = ()
+    alternating: Fusion
+    project_out: Fusion
+
+
+class PctTuning(Settings):
+    noise: Positive
+    """The length of a training direction, in deviations of each mode."""
+    prior: Amount
+    """The weight of the shape prior in fitting."""
+
+
+class PctRecipe(Settings):
+    """The defaults are the protocol of Gao et al. (2012), where they give one."""
+
+    methods: dict[PctMethod, PctTuning] = {
+        "pct-ram": PctTuning(noise=1.6, prior=0.6),
+        "ms-pct-ram": PctTuning(noise=1.6, prior=0.6),
+        "pct-bam": PctTuning(noise=2.4, prior=1.5),
+    }
+    faces: Count = 400
+    face_width: Annotated[int, Field(ge=16, le=192)] = 40
+    side: Annotated[int, Field(ge=12, le=128)] = 30
+    reach: Annotated[float, Field(ge=0.5, le=2)] = 1.1
+    steepness: Positive = 4
+    modes: Annotated[int, Field(ge=1, le=132)] = 15
+    directions: Count = 10
+    steps: Count = 6
+    rigid_noise: Amount = 0
+    """With none, fitting leaves the similarity as it starts."""
+    random_pairs: Annotated[int, Field(ge=0)] = 0
+    """R, for each direction. 0 takes adjacent pairs."""
+    rankers: Count = 100
+    candidates: Count = 60
+    start: CascadeRecipe = CascadeRecipe(
+        pictures=4000, stages=(StageRecipe(face_width=28, modes=12, repeat=3),)
+    )
 
 
 class Recipe(Settings):
@@ -96,15 +164,22 @@ class Recipe(Settings):
     starts: Starts = Starts()
     shape_modes: Annotated[int, Field(ge=1, le=40)] = 10
     update: Literal["points", "3d"] = "points"
-    view_edges_degrees: tuple[float, ...] = ()
-    svm_ridge: Positive = 0.1
+    view_edges_degrees: Edges = ()
     svr_margin: Amount = 0
     """In deviations of each parameter's update. 0 is ridge regression."""
     converged: Amount = 0.01
     keep_best: bool = False
     track_from: Annotated[int, Field(ge=0)] = 0
     network: NetworkRecipe | None = None
-    stages: Annotated[tuple[StageRecipe, ...], Field(min_length=1)]
+    stages: Stages
+    gfrm: GfrmRecipe | None = None
+    sdm: CascadeRecipe | None = None
+    pct: PctRecipe | None = None
+
+    def with_cascade(self, cascade: CascadeRecipe) -> "Recipe":
+        """These pictures and starts, under another, single-view cascade."""
+        shared = self.model_dump(include={"seed", "starts_per_picture", "augmentation", "starts"})
+        return Recipe.model_validate(shared | cascade.model_dump())
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
@@ -115,12 +190,15 @@ class Recipe(Settings):
             raise ValueError('learned filters need update = "points"')
         if self.update == "points" and self.view_edges_degrees:
             raise ValueError('views need update = "3d"')
-        if list(self.view_edges_degrees) != sorted(set(self.view_edges_degrees)):
-            raise ValueError("view_edges_degrees must rise")
+        for cascade in (self.sdm, self.pct and self.pct.start):
+            if cascade:
+                self.with_cascade(cascade)
         if self.keep_best and len(self.stages) > 1:
             raise ValueError("keep_best needs a single stage, so that its scores compare")
-        if self.track_from >= sum(stage.repeat for stage in self.stages):
-            raise ValueError("track_from lies past the last step")
+        if not self.track_from < sum(stage.repeat for stage in self.stages) <= MOST_STAGES:
+            raise ValueError(
+                f"track_from must be one of the steps, and those at most {MOST_STAGES}"
+            )
         return self
 
 

@@ -6,35 +6,27 @@ from lineament.arrays import Floats, Ints
 from lineament.backends.layout import POINTS, RIGID, SCALE, X
 from lineament.fitters.updates import ParameterUpdate, PointUpdate, YawViews
 from lineament.shapes.scheme import eye_span
-from lineament.shapes.similarity import FaceFrame, as_complex, as_points
+from lineament.shapes.similarity import as_complex, as_points
 from lineament.training.experts import members
-from lineament.training.solvers import linear_svr, principal_axes, ridge_regression
+from lineament.training.solvers import linear_svr, ridge_regression
 
 _CENTRES = 2 * POINTS
 _SHAPE_RIDGE = 2e-4  # for the centres, in face units; it is multiplied by the stage's ridge
 
 
-def learn_point_modes(frame: FaceFrame, shapes: Floats) -> Floats:
-    """`(136, 68, 2)` orthonormal modes: the four of a similarity, then the shapes' own."""
-    mean = as_complex(frame.mean)
-    similarity = as_points(np.array([mean, 1j * mean, 0 * mean + 1, 0 * mean + 1j])).reshape(4, -1)
-    axes, _ = principal_axes(frame.upright(shapes).reshape(len(shapes), -1), 2 * POINTS - 4)
-    modes, _ = np.linalg.qr(np.concatenate([similarity, axes]).T)
-    return np.ascontiguousarray(modes.T.reshape(-1, POINTS, 2), np.float32)
-
-
 def train_point_update(
-    vectors: Floats, truth: Floats, mean: Floats, modes: Floats, ridge: float
+    vectors: Floats, truth: Floats, mean: Floats, modes: Floats, ridge: float, robust: bool
 ) -> PointUpdate:
     """Regress the way from the maps' centres to `truth`, both in the crops' face units."""
     basis = modes.reshape(len(modes), -1)
     targets = (truth.reshape(len(truth), -1) - vectors[:, -_CENTRES:]) @ basis.T
     ridges = np.full(vectors.shape[1], ridge * vectors[:5000, :-_CENTRES].var(axis=0).mean())
     ridges[-_CENTRES:] = ridge * _SHAPE_RIDGE
-    # Error is judged by distance, not its square. Weighing by 1 / distance gets close to that.
-    weights, bias = ridge_regression(vectors, targets, ridges)
-    missed = np.linalg.norm(vectors @ weights.astype(np.float32) + bias - targets, axis=1)
-    shares = 1 / (missed + 0.2 * missed.mean() + 1e-9) / eye_span(truth)
+    shares = 1 / eye_span(truth)
+    if robust:  # Error is judged by distance, not its square. Weighing by 1 / distance comes close.
+        weights, bias = ridge_regression(vectors, targets, ridges)
+        missed = np.linalg.norm(vectors @ weights.astype(np.float32) + bias - targets, axis=1)
+        shares /= missed + 0.2 * missed.mean() + 1e-9
     weights, bias = ridge_regression(vectors, targets, ridges, shares / shares.sum())
     weights[-_CENTRES:] += basis.T
     bias = bias - basis @ mean.ravel()

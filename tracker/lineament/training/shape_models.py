@@ -4,6 +4,7 @@ import numpy as np
 
 from lineament.arrays import Floats
 from lineament.backends.layout import PITCH, RIGID, SCALE, X
+from lineament.shapes.model2d import SIMILARITY_MODES, ShapeModel2D
 from lineament.shapes.model3d import ShapeModel3D, rotation
 from lineament.shapes.scheme import NOSE_BRIDGE, POINTS, mirror
 from lineament.shapes.similarity import FaceFrame, as_complex, as_points
@@ -27,6 +28,21 @@ def learn_frame(shapes: Floats) -> FaceFrame:
     for _ in range(3):
         frame = FaceFrame(_in_face_units(frame.upright(shapes).mean(axis=0)))
     return frame
+
+
+def learn_shape_model_2d(upright: Floats, modes: int) -> ShapeModel2D:
+    """PCA of shapes in face units, after the modes of a similarity."""
+    mean = upright.mean(axis=0)
+    points = as_complex(mean)
+    similarity = as_points(np.array([points, 1j * points, 0 * points + 1, 0 * points + 1j]))
+    rigid, _ = np.linalg.qr(similarity.reshape(SIMILARITY_MODES, -1).T)
+    offsets = (upright - mean).reshape(len(upright), -1)
+    axes, deviations = principal_axes(offsets - offsets @ rigid @ rigid.T, modes - SIMILARITY_MODES)
+    basis, _ = np.linalg.qr(np.concatenate([rigid, axes.T], axis=1))
+    deviations = np.array([*[1] * SIMILARITY_MODES, *deviations.clip(1e-4)], np.float32)
+    return ShapeModel2D(
+        mean, np.array(basis.T.reshape(modes, POINTS, 2), np.float32, order="C"), deviations
+    )
 
 
 def learn_shape_model(shapes: Floats, frame: FaceFrame, modes: int) -> ShapeModel3D:

@@ -16,7 +16,16 @@ _NEWTON_STEPS = 25
 def principal_axes(samples: Floats, count: int) -> tuple[Floats, Floats]:
     """The `(count, features)` main directions of the samples, and the deviation along each."""
     centred = samples - samples.mean(axis=0)
-    variances, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64) / len(samples))
+    covariance = centred.T @ centred / len(samples)
+    if len(covariance) > 10 * (count + 20):
+        # Far fewer axes than features: find their subspace by power iteration, and solve in that.
+        span = np.random.default_rng(0).standard_normal((len(covariance), count + 20), np.float32)
+        for _ in range(8):
+            span, _ = np.linalg.qr(covariance @ span)
+        variances, axes = np.linalg.eigh(span.T @ covariance @ span)
+        axes = span @ axes
+    else:
+        variances, axes = np.linalg.eigh(covariance.astype(np.float64))
     return axes.T[::-1][:count], np.sqrt(variances[::-1][:count].clip(0))
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from lineament.arrays import Floats
-from lineament.shapes.boxes import shape_in_box, typical_box
 from lineament.backends.layout import PITCH, RIGID, SCALE, X
+from lineament.shapes.boxes import shape_in_box, typical_box
 from lineament.shapes.similarity import FaceFrame, as_complex, as_points
 from lineament.training.recipe import Jitter, Ranges
 
@@ -19,7 +19,12 @@ def jittered(frame: FaceFrame, shapes: Floats, jitter: Jitter, rng: np.random.Ge
 
 
 def box_start(frame: FaceFrame, truth: Floats, jitter: Jitter, rng: np.random.Generator) -> Floats:
-    return jittered(frame, shape_in_box(frame, typical_box(frame, truth)), jitter, rng)
+    start = shape_in_box(frame, typical_box(frame, truth))
+    # On a turned head, dlib centres its box on the features and other tools on the outline.
+    towards_outline = (
+        truth.min(axis=0) + truth.max(axis=0) - start.min(axis=0) - start.max(axis=0)
+    ) / 2
+    return jittered(frame, start + rng.uniform(0, 1.1) * towards_outline, jitter, rng)
 
 
 def astray(frame: FaceFrame, truth: Floats, rng: np.random.Generator) -> Floats:

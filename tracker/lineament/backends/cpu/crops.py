@@ -86,7 +86,7 @@ def warp(
 
 
 @kernel
-def standardise(crops: Buffer, _row_sums: Buffer) -> None:
+def standardise(crops: Buffer) -> None:
     """Give each crop zero mean and unit variance, in place."""
     for face in range(len(crops)):
         flat = crops[face].reshape(-1)

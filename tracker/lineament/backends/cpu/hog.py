@@ -161,14 +161,13 @@ def respond(
     weights: Buffer,
     biases: Buffer,
     views: Buffer,
-    all_scores: Buffer,
     maps: Buffer,
 ) -> None:
     """Eqs. 2 and 3 in a window centred on each landmark, between cells where it lies so."""
     cells, window = features.shape[2], maps.shape[2]
-    reach = window + weights.shape[3]
+    reach, scores = window + weights.shape[3], np.empty((window + 1, window + 1), f32)
     for face in range(len(maps)):
-        planes, view, scores = features[face], views[face], all_scores[face, 0]
+        planes, view = features[face], views[face]
         for point in range(maps.shape[1]):
             x = corner_cell(centres[face, point, 0], face_width, cells, reach)
             y = corner_cell(centres[face, point, 1], face_width, cells, reach)
@@ -190,3 +189,25 @@ def respond(
     flat, limit = maps.reshape(-1), f32(LARGEST_LOGIT)
     for index in range(len(flat)):
         flat[index] = f32(1) / (f32(1) + exponential(clamp(-flat[index], -limit, limit)))
+
+
+@kernel
+def gather_patches(
+    features: Buffer, centres: Buffer, face_width: float, patch: int, patches: Buffer
+) -> None:
+    """The normalised patch on each landmark, as `(faces, 68, 8, patch * patch)`."""
+    cells = features.shape[2]
+    patches[:] = 0
+    for face in range(len(patches)):
+        planes = features[face]
+        for point in range(patches.shape[1]):
+            x = corner_cell(centres[face, point, 0], face_width, cells, patch + 1)
+            y = corner_cell(centres[face, point, 1], face_width, cells, patch + 1)
+            for corner in range(4):
+                left, top = int(x) + corner % 2, int(y) + corner // 2
+                share = f32((1 - abs(x - left)) * (1 - abs(y - top))) * planes[GAINS, top, left]
+                for way in range(ORIENTATIONS):
+                    for down in range(patch):
+                        for across in range(patch):
+                            value = planes[way, u64(top + down), u64(left + across)]
+                            patches[face, point, way, u64(down * patch + across)] += share * value

@@ -1,5 +1,7 @@
 """Reading response maps: their peaks, their low-rank weights, their value at a point."""
 
+from typing import Any
+
 import numpy as np
 
 from lineament.arrays import Buffer
@@ -7,10 +9,11 @@ from lineament.backends.cpu.compiler import clamp, exponential, kernel
 from lineament.backends.layout import LARGEST_LOGIT
 
 f32 = np.float32
+Single = np.floating[Any]
 
 
 @kernel
-def _between(grid: Buffer, x: float, y: float) -> float:
+def between(grid: Buffer, x: Single, y: Single) -> Single:
     """A square grid's bilinear value, or 0 outside it."""
     last = len(grid) - 1
     if not (0 <= x < last and 0 <= y < last):
@@ -24,9 +27,7 @@ def _between(grid: Buffer, x: float, y: float) -> float:
 
 
 @kernel
-def locate(
-    logits: Buffer, spacing: float, gain: float, _row_sums: Buffer, centres: Buffer, maps: Buffer
-) -> None:
+def locate(logits: Buffer, spacing: float, gain: float, centres: Buffer, maps: Buffer) -> None:
     """Centre a window on the mean of each of a network's maps. `logits` become odds."""
     cells, window, limit = logits.shape[2], maps.shape[2], f32(LARGEST_LOGIT)
     odds = logits.reshape(-1)
@@ -51,7 +52,7 @@ def locate(
             x, y = x - f32(window // 2), y - f32(window // 2)
             for down in range(window):
                 for across in range(window):
-                    value = _between(grid, x + f32(across), y + f32(down)) * scale
+                    value = between(grid, x + f32(across), y + f32(down)) * scale
                     maps[face, point, down, across] = min(f32(1), value)
 
 
@@ -96,4 +97,4 @@ def read_responses(
             y = shapes[face, point, 1] - placements[face, 3]
             across = ((a * x + b * y) * shrink - centres[face, point, 0]) / spacing + middle
             down = ((a * y - b * x) * shrink - centres[face, point, 1]) / spacing + middle
-            responses[face, point] = _between(maps[face, point], f32(across), f32(down))
+            responses[face, point] = between(maps[face, point], f32(across), f32(down))

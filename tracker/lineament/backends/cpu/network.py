@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import onnxruntime
-from onnx import TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from lineament.arrays import Floats
 from lineament.backends.base import Work
@@ -43,7 +43,8 @@ def _export(
     input_shape: Sequence[int],
     output_shape: Sequence[int],
 ) -> bytes:
-    nodes, constants = [], [numpy_helper.from_array(np.array([1, 1, 2, 2], np.float32), "double")]
+    nodes: list[NodeProto] = []
+    constants = [numpy_helper.from_array(np.array([1, 1, 2, 2], np.float32), "double")]
 
     def apply(operator: str, *inputs: str, out: str = "", **attributes: object) -> str:
         out = out or f"{operator}{len(nodes)}"

@@ -24,7 +24,9 @@ def _grey_row(pixels: Buffer, channels: int, grey: Buffer) -> None:
 @kernel
 def _halve_row(upper: Buffer, lower: Buffer, out: Buffer) -> None:
     for x in range(len(out)):
-        out[x] = u16(u16(upper[2 * x]) + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + 2) >> 2
+        out[x] = (
+            u16(u16(upper[2 * x]) + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + 2) >> 2
+        )
 
 
 @kernel

@@ -1,0 +1,3 @@
+from lineament_app.cli.main import main
+
+main()

@@ -1,0 +1,69 @@
+"""`lineament doctor`."""
+
+import platform
+from collections.abc import Callable
+
+import typer
+
+from lineament.errors import LineamentError
+from lineament_app import desktop
+from lineament_app.cli.console import results
+
+
+def _window() -> str:
+    if missing := desktop.missing_packages():
+        raise LineamentError(desktop.install_advice(missing))
+    return "ready" if desktop.has_display() else "there is no display; `lineament track` needs none"
+
+
+def _cameras() -> str:
+    from lineament.io.cameras import Camera, list_cameras
+
+    lines = []
+    for info in list_cameras():
+        with Camera(info) as camera:
+            camera.patience = 5
+            try:
+                next(iter(camera))
+                lines.append(f"{info.number} {info.name}: {camera.granted}")
+            except LineamentError as error:
+                lines.append(f"{info.number} {error}")
+    return "; ".join(lines) or "none; the window plays the built-in demo"
+
+
+def _microphones() -> str:
+    from lineament.io.sound import list_microphones
+
+    try:
+        return "; ".join(list_microphones()) or "none"
+    except LineamentError as error:  # sound is optional
+        return str(error)
+
+
+def _tracking() -> str:
+    from lineament import Tracker
+    from lineament.io.demo import portrait
+
+    tracker = Tracker(max_faces=1)
+    if not tracker.update(portrait()):
+        raise LineamentError("It missed the face of the built-in portrait: reinstall Lineament.")
+    return f"works, on: {tracker.aligner.device}"
+
+
+def doctor() -> None:
+    """Check the window's libraries, cameras, microphones and GPU, and say how to mend them."""
+    from importlib.metadata import version
+
+    python = f"Python {platform.python_version()}"
+    results.print(f"Lineament {version('lineament')}, {python}, {platform.platform()}")
+    checks: dict[str, Callable[[], str]] = {
+        "Window": _window, "Cameras": _cameras, "Microphones": _microphones, "Tracking": _tracking,
+    }  # fmt: skip
+    healthy = True
+    for name, check in checks.items():
+        try:
+            results.print(f"{name}: {check()}", soft_wrap=True)
+        except (LineamentError, ImportError) as error:
+            healthy = False
+            results.print(f"{name}: {error}", style="red", soft_wrap=True)
+    raise typer.Exit(0 if healthy else 1)

@@ -1,0 +1,80 @@
+"""`lineament evaluate`: its options."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from lineament.errors import InputError, OutputError
+from lineament_app.cli import options
+from lineament_app.cli.console import bars, names_in, say
+
+_STUDIES = ("accuracy", "convergence", "reconstruction")
+
+
+def evaluate(
+    datasets: Annotated[
+        list[Path],
+        typer.Argument(help="Folders of images with .pts files, or dlib XML. They are pooled."),
+    ],
+    method: Annotated[
+        str, Option(help="The methods to compare, with commas between them.")
+    ] = "dfrm",
+    model: options.Model = "default",
+    device: options.Device = "auto",
+    out: Annotated[
+        Path | None, Option(help="A folder for the results as JSON, and their figures.")
+    ] = None,
+    face_width: Annotated[
+        float | None, Option(min=8, help="Shrink faces to this many pixels.")
+    ] = None,
+    occluder: Annotated[
+        float, Option(min=0, max=1, help="Cover a square of this share of the face's width.")
+    ] = 0,
+    tracked_frames: Annotated[
+        int, Option(min=0, max=1000, help="Then shift the fit, and track it for this many frames.")
+    ] = 0,
+    study: Annotated[str, Option(help=f"One of {', '.join(_STUDIES)}.")] = "accuracy",
+    seen: Annotated[Path | None, Option(help="The training faces of the last two studies.")] = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Measure methods on labelled faces."""
+    if len(names_in(study, _STUDIES, "study")) != 1:
+        raise InputError("Choose one study.")
+    if (study == "accuracy") != (seen is None):
+        raise InputError(
+            "--seen goes with the studies convergence and reconstruction, and they need it."
+        )
+    import json
+
+    from lineament.choices import METHODS
+    from lineament.evaluation.accuracy import VARIANTS, Conditions
+    from lineament.io.datasets import read_dataset
+    from lineament.io.model_files import load_model
+    from lineament.io.outputs import check_writable, write_file
+    from lineament_app.cli import studies
+
+    methods = names_in(method, METHODS + VARIANTS, "method") or ["dfrm"]
+    faces, weights = [face for path in datasets for face in read_dataset(path)], load_model(model)
+    if out:
+        check_writable(out)
+        if any(out.glob(f"{study}*")) and not overwrite:
+            raise OutputError(
+                f"{out} holds such results already: choose another folder, or give --overwrite."
+            )
+    with bars() as progress:
+        if seen is None:
+            conditions = Conditions(face_width, occluder, tracked_frames)
+            numbers, figures = studies.accuracy(
+                faces, weights, methods, device, conditions, progress
+            )
+        else:
+            run = studies.convergence if study == "convergence" else studies.reconstruction
+            numbers, figures = run(faces, read_dataset(seen), weights, progress)
+    if out:
+        record = {"datasets": list(map(str, datasets)), "model": model, **numbers}
+        write_file(out / f"{study}.json", json.dumps(record, indent=2).encode(), overwrite)
+        for name, draw in figures.items():
+            write_file(out / f"{study}-{name}.png", draw(), overwrite)
+        say(f"Saved the results in {out}")

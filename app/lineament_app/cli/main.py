@@ -1,0 +1,45 @@
+"""The `lineament` command."""
+
+import os
+import sys
+
+import typer
+
+from lineament.errors import LineamentError
+from lineament_app.cli.console import say, show_log
+from lineament_app.cli.doctor import doctor
+from lineament_app.cli.evaluate import evaluate
+from lineament_app.cli.show import show
+from lineament_app.cli.track import track
+from lineament_app.cli.train import train
+
+_COMMANDS = (show, track, train, evaluate, doctor)
+
+app = typer.Typer(
+    help="A real-time face tracker that shows how it fits. `lineament [SOURCE]` opens the window.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _command in _COMMANDS:
+    app.command()(_command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments[:1] == ["--version"]:
+        from importlib.metadata import version
+
+        print(f"lineament {version('lineament')}")
+        return
+    if not arguments or arguments[0] not in ("-h", "--help", *(c.__name__ for c in _COMMANDS)):
+        arguments = ["show", *arguments]
+    if arguments[0] != "train":  # idle BLAS threads would spin on the cores that we need
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    show_log()
+    try:
+        app(arguments, "lineament")
+    except LineamentError as error:
+        say(str(error), "red")
+        sys.exit(1)

@@ -1,0 +1,53 @@
+"""`lineament train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lineament.errors import OutputError
+from lineament_app.cli import options
+from lineament_app.cli.console import bars, say
+
+
+def train(
+    dataset: Annotated[
+        Path, typer.Argument(help="A folder of images with .pts files, or dlib XML.")
+    ],
+    out: Annotated[Path, typer.Option(help="The model file to write.")],
+    recipe: Annotated[str, typer.Option(help="hog, paper, default, or a TOML file.")] = "hog",
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Train a model. Learned filters resume from OUT.checkpoint if a run was cut short."""
+    from lineament.evaluation.accuracy import Conditions, evaluate
+    from lineament.fitters.methods import supported_methods
+    from lineament.io.datasets import read_dataset
+    from lineament.io.model_files import save_model
+    from lineament.io.outputs import check_writable
+    from lineament.training import train as training
+    from lineament.training.pictures import is_held_out
+    from lineament.training.recipe import read_recipe
+
+    settings, faces = read_recipe(recipe), read_dataset(dataset)
+    if out.is_dir() or (out.exists() and not overwrite):
+        raise OutputError(f"{out} exists already: choose another name, or give --overwrite.")
+    if out.exists() and any(
+        out.samefile(path) for path in (dataset, recipe) if Path(path).exists()
+    ):
+        raise OutputError(f"{out} is an input, and will not be overwritten.")
+    check_writable(out.parent)
+    held_out = [face for face in faces if is_held_out(face, settings.validation_share)]
+    used = [face for face in faces if not is_held_out(face, settings.validation_share)]
+    say(f"Training on {len(used)} faces, with {len(held_out)} held out for validation.")
+    checkpoint = out.with_name(out.name + ".checkpoint")
+    with bars() as progress:
+        model = training.train(used, settings, checkpoint, progress)
+        save_model(model, out)
+        say(f"Saved {out}")
+        if held_out:
+            methods = supported_methods(model)
+            outcomes = evaluate(
+                progress(held_out, "Validating"), model, methods, "cpu", Conditions()
+            )
+            for name, outcome in outcomes.items():
+                say(f"Validation error of {name}: {outcome.summary()['mean']:.2f}% of the eye span")

@@ -1,0 +1,47 @@
+"""Starting and stopping Qt."""
+
+import signal
+import sys
+from typing import Any
+
+import cv2
+from PySide6.QtCore import QCameraPermission, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from lineament_app.cli.console import say
+from lineament_app.gui import preferences, theme
+from lineament_app.gui.window import Window
+
+
+def tune_threads() -> None:
+    cv2.setNumThreads(1)  # its pool spins, and our own threads need the cores
+    sys.setswitchinterval(0.0005)  # the tracker waits for the interpreter after every kernel
+
+
+def run(source: str | None, camera_mode: str | None, given: dict[str, Any]) -> int:
+    tune_threads()
+    application = QApplication(["lineament"])
+    application.setDesktopFileName("lineament")
+    theme.apply(application)
+    window = Window(preferences.Preferences(preferences.default_path()), given)
+    window.state.camera_mode = camera_mode
+    # Direct, so that a recording which closing the window finishes is still named.
+    window.state.saved.connect(
+        lambda path: say(f"Saved {path}"), Qt.ConnectionType.DirectConnection
+    )
+    window.state.failed.connect(
+        lambda message: say(message, "red"), Qt.ConnectionType.DirectConnection
+    )
+    window.show()
+    # macOS asks for the camera only on the main thread, and only inside an application bundle.
+    if sys.platform == "darwin" and getattr(sys, "frozen", False):
+        application.requestPermission(
+            QCameraPermission(), window, lambda _: window.state.open(source)
+        )
+    else:
+        window.state.open(source)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            # The status line's timer gives Python the turn in which it runs this.
+            signal.signal(getattr(signal, name), lambda *_: QTimer.singleShot(0, window.close))
+    return application.exec()

@@ -1,0 +1,226 @@
+"""A frozen frame: two methods side by side, a step at a time, from a start that can be dragged."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QPushButton, QWidget
+
+from lineament import Face
+from lineament.arrays import Floats, Image
+from lineament.drawing.canvas import GREY, ORANGE, SKY
+from lineament.drawing.layers import heat_map, marks, outline
+from lineament.drawing.look import Look
+from lineament.drawing.renderer import render
+from lineament.fitters.methods import supported_methods
+from lineament.pipeline.inspection import Inspection, Inspector
+from lineament.shapes.boxes import shape_in_box, typical_box
+from lineament.shapes.similarity import as_complex, as_points
+from lineament.tracking.aligner import Aligner
+from lineament_app.gui.stage import to_frame
+from lineament_app.gui.widgets import Picture, Size, Slider, combo, label
+
+_STEP_MS = 450
+_FACE_SHARE = 0.5  # of a pane's shorter side
+
+
+class _Pane(Picture):
+    dragged = Signal(complex)
+    turned = Signal(float)
+    released = Signal()
+
+    def __init__(self, page: "InspectorPage") -> None:
+        super().__init__(self._render)
+        self._page = page
+        self._held: Floats = np.zeros(2)
+        self.inspection: Inspection | None = None
+        self.method, self.caption = (
+            combo("The method to run here"),
+            label(muted=True, wrap=True),
+        )
+        self.caption.setMinimumHeight(3 * self.fontMetrics().height())
+        self.setMinimumSize(150, 150)
+
+    def _look(self) -> Look:
+        page, size = self._page, np.array(self._page.image.shape[1::-1])
+        zoom = (
+            _FACE_SHARE
+            * min(self.pixels)
+            / np.ptp(page.home, axis=0).max()
+            / (self.pixels / size).min()
+        )
+        x, y = (page.home.mean(axis=0) / size).tolist()
+        return Look(frozenset(), mirror=page.mirror, zoom=float(zoom), centre=(x, y))
+
+    def _render(self, size: Size) -> Image:
+        page = self._page
+        canvas = render(page.image, [], {}, self._look(), size)
+        steps = self.inspection.fit.steps[: page.slider.value()] if self.inspection else ()
+        if steps:
+            heat_map(canvas, steps[-1])
+            outline(canvas, steps[-2].points if len(steps) > 1 else page.start, GREY)
+            outline(canvas, steps[-1].points, SKY, 2)
+            marks(canvas, steps[-1].points, steps[-1].responses)
+        else:
+            outline(canvas, page.start, ORANGE, 2)
+        return canvas.image
+
+    def describe(self) -> None:
+        if self.inspection is None:
+            self.caption.setText("Fitting…")
+        else:
+            (fit, seconds), shown = (
+                self.inspection,
+                min(self._page.slider.value(), len(self.inspection.fit.steps)),
+            )
+            scores = "  ".join(
+                f"[{s.score:.2f}]" if n == shown else f"{s.score:.2f}"
+                for n, s in enumerate(fit.steps, 1)
+            )
+            where = f"Step {shown} of {len(fit.steps)}" if shown else "The start"
+            self.caption.setText(
+                f"{where}. {1e3 * seconds:.2f} ms on the CPU, "
+                f"confidence {fit.confidence:.0%}.\nScores: {scores}"
+            )
+        self.update()
+
+    def _in_frame(self, event: QMouseEvent) -> Floats:
+        size = self._page.image.shape[1], self._page.image.shape[0]
+        return to_frame(self._look().transform(size, self.pixels), self.pixel_at(event.position()))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._held = self._in_frame(event)
+        self.dragged.emit(0j)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        before, self._held = self._held, self._in_frame(event)
+        self.dragged.emit(complex(*(self._held - before)))
+
+    def mouseReleaseEvent(self, _event: QMouseEvent) -> None:
+        self.released.emit()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.turned.emit(event.angleDelta().y() / 1500)
+
+
+class InspectorPage(QWidget):
+    _fitted = Signal(int, int, object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.image: Image = np.zeros((1, 1, 3), np.uint8)
+        self.home = self.start = np.eye(68, 2, dtype=np.float32)
+        self.mirror, self._request = False, 0
+        self._inspector: Inspector | None = None
+        self._worker = ThreadPoolExecutor(1, "lineament-inspect")
+        self.panes = _Pane(self), _Pane(self)
+        self.slider = Slider(0, 0, "Step through the fit")
+        self._animation = QTimer(self, interval=_STEP_MS)
+        replay, reset = QPushButton("Replay"), QPushButton("Reset start")
+
+        layout, controls = QGridLayout(self), QHBoxLayout()
+        for column, pane in enumerate(self.panes):
+            for row, widget in enumerate((pane.method, pane, pane.caption)):
+                layout.addWidget(widget, row, column)
+            layout.setColumnStretch(column, 1)
+            pane.method.activated.connect(self.refit)
+            pane.dragged.connect(lambda shift: self._move_start(1, shift))
+            pane.turned.connect(self._turn_start)
+            pane.released.connect(self.refit)
+            self.slider.valueChanged.connect(pane.describe)
+        for widget in (replay, self.slider, reset):
+            controls.addWidget(widget)
+        layout.addLayout(controls, 3, 0, 1, 2)
+        layout.addWidget(
+            label(
+                "Drag the starting shape away, or turn it with the wheel, and let go.", muted=True
+            ),
+            4,
+            0,
+            1,
+            2,
+        )
+        layout.setRowStretch(1, 1)
+
+        replay.clicked.connect(self._replay)
+        reset.clicked.connect(self._reset)
+        self.slider.sliderPressed.connect(self._animation.stop)
+        self._animation.timeout.connect(self._advance)
+        self._fitted.connect(self._show_fit)
+
+    def freeze(self, image: Image, face: Face, aligner: Aligner, mirror: bool) -> None:
+        model = aligner.model
+        if self._inspector is None or self._inspector.model is not model:
+            self._inspector = Inspector(model)
+        self.image, self.mirror = image, mirror
+        self.home = shape_in_box(model.frame, typical_box(model.frame, face.points))
+        for pane, method in zip(
+            self.panes,
+            (aligner.method, "dfrm" if aligner.method == "rlms" else "rlms"),
+            strict=True,
+        ):
+            pane.method.clear()
+            pane.method.addItems(supported_methods(model))
+            pane.method.setCurrentText(method)
+        self._reset()
+
+    def step(self, forwards: bool) -> None:
+        self._animation.stop()
+        self.slider.setValue(self.slider.value() + (1 if forwards else -1))
+
+    def refit(self) -> None:
+        self._forget()
+        for index, pane in enumerate(self.panes):
+            assert self._inspector is not None
+            work = partial(
+                self._inspector.inspect, pane.method.currentText(), self.image, self.start
+            )
+            self._worker.submit(self._fit, self._request, index, work)
+
+    def shut_down(self) -> None:
+        self._worker.shutdown(cancel_futures=True)
+
+    def _fit(self, request: int, index: int, work: partial[Inspection]) -> None:
+        if request == self._request:  # newer work cancels stale work
+            self._fitted.emit(request, index, work())
+
+    def _show_fit(self, request: int, index: int, inspection: Inspection) -> None:
+        if request == self._request:
+            self.panes[index].inspection = inspection
+            self.panes[index].describe()
+            self.slider.setMaximum(
+                max(len(pane.inspection.fit.steps) for pane in self.panes if pane.inspection)
+            )
+            self._replay()
+
+    def _forget(self) -> None:
+        self._request += 1
+        self._animation.stop()
+        self.slider.setValue(0)
+        for pane in self.panes:
+            pane.inspection = None
+            pane.describe()
+
+    def _move_start(self, turn: complex, shift: complex) -> None:
+        points = as_complex(self.start)
+        self.start = as_points((points - points.mean()) * turn + points.mean() + shift)
+        self._forget()
+
+    def _turn_start(self, angle: float) -> None:
+        self._move_start(np.exp(1j * angle), 0)
+        self.refit()
+
+    def _reset(self) -> None:
+        self.start = self.home
+        self.refit()
+
+    def _replay(self) -> None:
+        self.slider.setValue(0)
+        self._animation.start()
+
+    def _advance(self) -> None:
+        self.slider.setValue(self.slider.value() + 1)
+        if self.slider.value() == self.slider.maximum():
+            self._animation.stop()

@@ -1,0 +1,12 @@
+"""The names that users choose between. Importing this costs nothing."""
+
+METHODS = ("dfrm", "gfrm", "gfrm-po", "rlms", "sdm", "pct-ram", "ms-pct-ram", "pct-bam")
+CUDA_METHODS = ("dfrm", "gfrm", "gfrm-po")
+DEVICES = ("auto", "cpu", "cuda")
+MOST_FACES = 64
+
+STEPS = ("capture", "detect", "fit", "refine", "draw", "encode")
+"""What a frame's time is spent on."""
+LAYERS = ("heat", "mesh", "contours", "points", "box", "axes", "difference", "timings")
+"""From the bottom up."""
+PANELS = ("maps", "timings")

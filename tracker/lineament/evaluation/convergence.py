@@ -1,0 +1,89 @@
+"""Average frequency of convergence (AFC) against starting noise, as in Gao et al. (2012)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lineament.arrays import Floats
+from lineament.fitters.pct import climb
+from lineament.responses.census import CensusCropper, PctScorer
+from lineament.shapes.model2d import SIMILARITY_MODES
+from lineament.shapes.similarity import FaceFrame
+from lineament.training.pct import train_pct
+from lineament.training.pictures import Picture
+from lineament.training.progress import Progress
+from lineament.training.recipe import PctMethod, PctRecipe
+
+NOISES = (0.2, 0.4, 0.6, 0.8, 1.0, 1.2, 1.4, 1.6)
+_FACE_PIXELS, _CONVERGED_PIXELS = 40, 1.0
+_RANDOM_PAIRS = (1, 5, 10, 15, 21)
+_TRIES, _TRIALS = 100, 2
+
+
+def _converged(shape: Floats, truth: Floats) -> bool:
+    rms = np.sqrt(((shape - truth) ** 2).sum(axis=1).mean())
+    return bool(_FACE_PIXELS * rms < _CONVERGED_PIXELS)
+
+
+def representable_share(scorer: PctScorer, frame: FaceFrame, pictures: list[Picture]) -> float:
+    """The share of faces for which even the model's nearest shape would count as converged."""
+    model = scorer.image.shape_model
+    truths = frame.upright(np.array([picture.points for picture in pictures]))
+    return float(np.mean(list(map(_converged, model.shapes(model.params(truths)), truths))))
+
+
+def convergence(
+    scorer: PctScorer, frame: FaceFrame, pictures: list[Picture], noise: float, trials: int
+) -> float:
+    """The share of fits that converge, from Gaussian noise of `noise` deviations on each mode."""
+    model, rng = scorer.image.shape_model, np.random.default_rng(0)
+    cropper, outcomes = CensusCropper(frame, scorer.image.face_width), []
+    for picture in pictures:
+        crop, truth = cropper.cut(picture.image, picture.points), frame.upright(picture.points)
+        moves = noise * model.deviations * rng.standard_normal((trials, len(model.modes)))
+        moves[:, :SIMILARITY_MODES] = 0
+        for start in model.params(truth) + moves:
+            outcomes.append(_converged(model.shapes(climb(scorer, crop, start, _TRIES)), truth))
+    return float(np.mean(outcomes))
+
+
+class Findings(NamedTuple):
+    """Shares are in %."""
+
+    scorers: dict[str, PctScorer]
+    curves: dict[str, list[float]]
+    by_random_pairs: dict[int, float]
+    representable: dict[str, float]
+
+
+def run_protocol(
+    training: list[Picture], unseen: list[Picture], frame: FaceFrame, progress: Progress
+) -> Findings:
+    """Train each method at the paper's size, and measure it on those faces and on `unseen`."""
+    recipe = PctRecipe()
+    seen = [
+        training[i] for i in np.random.default_rng(0).permutation(len(training))[: recipe.faces]
+    ]
+    sets = {"seen": seen, "unseen": unseen}
+
+    def trained(method: PctMethod, random_pairs: int = 0) -> PctScorer:
+        settings = recipe.model_copy(update={"random_pairs": random_pairs})
+        return train_pct(settings, method, seen, frame, np.random.default_rng(0), progress)
+
+    def percent(scorer: PctScorer, pictures: list[Picture], noise: float) -> float:
+        return 100 * convergence(scorer, frame, pictures, noise, _TRIALS)
+
+    scorers: dict[str, PctScorer] = {method: trained(method) for method in recipe.methods}
+    curves = {
+        f"{method}, {name}": [
+            percent(scorer, pictures, noise) for noise in progress(NOISES, method)
+        ]
+        for name, pictures in sets.items()
+        for method, scorer in scorers.items()
+    }
+    by_pairs = {r: percent(trained("pct-ram", r), unseen, NOISES[-1]) for r in _RANDOM_PAIRS}
+    reach = {
+        name: 100 * representable_share(scorers["pct-ram"], frame, faces)
+        for name, faces in sets.items()
+    }
+    return Findings(scorers, curves, by_pairs, reach)

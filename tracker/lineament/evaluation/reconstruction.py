@@ -1,0 +1,51 @@
+"""Figure 3 of Asthana et al. (2015): how well PCA rebuilds unseen pixels and response maps."""
+
+import cv2
+import numpy as np
+
+from lineament.arrays import Floats
+from lineament.backends.cpu.backend import CpuBackend
+from lineament.backends.layout import CELL, POINTS
+from lineament.errors import InputError
+from lineament.fitters.model import Model
+from lineament.responses.experts import HogExperts
+from lineament.responses.scene import Viewer
+from lineament.training.pictures import Picture
+from lineament.training.solvers import principal_axes
+
+COMPONENTS = 20
+
+
+def _patches(model: Model, pictures: list[Picture]) -> dict[str, Floats]:
+    """`(faces, 68, window * window)` of both kinds, over the same ground, from 0 to 1."""
+    experts = model.stages[-1].filters
+    if not isinstance(experts, HogExperts):
+        raise InputError("This study needs a model whose last stage has HOG experts.")
+    viewer, side = Viewer(experts, CpuBackend(), model.frame), experts.window
+    pixels, maps = [], []
+    for picture in pictures:
+        view = model.views.of(model.shape_model.fit(picture.points[None]))[0] if model.views else 0
+        seen = viewer.look(picture.image, picture.points, view)
+        crop = viewer.responder.cropper.crops[0] / 255
+        for x, y in (seen.centres * experts.face_width + (len(crop) - 1) / 2).tolist():
+            patch = cv2.getRectSubPix(crop, (CELL * side,) * 2, (x, y))
+            pixels.append(cv2.resize(patch, (side, side), interpolation=cv2.INTER_AREA))
+        maps.append(seen.maps)
+    shape = len(pictures), POINTS, -1
+    return {"pixels": np.reshape(pixels, shape), "response maps": np.reshape(maps, shape)}
+
+
+def reconstruction_errors(
+    model: Model, seen: list[Picture], unseen: list[Picture]
+) -> dict[str, list[float]]:
+    """For each kind, the mean squared error on `unseen` with 0 to 20 components learned on `seen`."""
+    curves, tests = {}, _patches(model, unseen)
+    for kind, training in _patches(model, seen).items():
+        errors = np.zeros(COMPONENTS + 1)
+        for point in range(POINTS):
+            axes, _ = principal_axes(training[:, point], COMPONENTS)
+            centred = tests[kind][:, point] - training[:, point].mean(axis=0)
+            explained = np.cumsum([0, *((centred @ axes.T) ** 2).sum(axis=0)])
+            errors += ((centred**2).sum() - explained) / centred.size / POINTS
+        curves[kind] = errors.tolist()
+    return curves

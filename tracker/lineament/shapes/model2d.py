@@ -1,0 +1,40 @@
+"""The 2D shape model of Eq. 12, in face units: s = s0 + Phi q."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lineament.arrays import Floats, seal_weights
+from lineament.backends.layout import POINTS
+
+SIMILARITY_MODES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class ShapeModel2D:
+    mean: Floats
+    modes: Floats
+    """`(modes, 68, 2)`, orthonormal. The first four are those of a similarity."""
+    deviations: Floats
+    """`(modes,)` over the training set. Those of the similarity say nothing and are 1."""
+
+    def __post_init__(self) -> None:
+        seal_weights("the 2D mean shape", self.mean, POINTS, 2)
+        seal_weights("the 2D shape modes", self.modes, None, POINTS, 2)
+        seal_weights("the 2D shape deviations", self.deviations, len(self.modes))
+
+    @property
+    def basis(self) -> Floats:
+        return self.modes.reshape(len(self.modes), -1)
+
+    @cached_property
+    def precisions(self) -> Floats:
+        """Of a Gaussian prior on the parameters, which leaves the similarity free."""
+        return (np.arange(len(self.modes)) >= SIMILARITY_MODES) / self.deviations**2
+
+    def params(self, shapes: Floats) -> Floats:
+        return (shapes - self.mean).reshape(*shapes.shape[:-2], -1) @ self.basis.T
+
+    def shapes(self, params: Floats) -> Floats:
+        return self.mean + (params @ self.basis).reshape(*params.shape[:-1], POINTS, 2)

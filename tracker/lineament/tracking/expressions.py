@@ -1,0 +1,39 @@
+"""How open the eyes and the mouth are."""
+
+import math
+
+from lineament.arrays import Floats
+from lineament.backends.cpu.tracks import openings
+
+# Gaps are in eye spans.
+_USUAL_EYE, _NARROWEST_EYE = 0.085, 0.05
+_SHUT_SHARE = 0.3  # of its usual gap, what the landmarks of a shut eye still show
+_SHUT_MOUTH, _WIDE_MOUTH = 0.015, 0.4
+_RISE_SECONDS, _FALL_SECONDS = 0.3, 3.0
+_SHUTS_BELOW, _OPENS_ABOVE = 0.45, 0.6
+
+
+class Expressions:
+    """One face's state. Eyes differ, so each is measured against its own recent opening."""
+
+    def __init__(self) -> None:
+        self._usual: list[float] = []
+        self.eyes, self.mouth, self.blinking = (1.0, 1.0), 0.0, False
+
+    def update(self, points: Floats, seconds: float) -> None:
+        *gaps, mouth = openings(points)
+        self.mouth = _share(mouth, _SHUT_MOUTH, _WIDE_MOUTH)
+        self._usual = self._usual or [max(gap, _USUAL_EYE) for gap in gaps]
+        left, right = (
+            _share(gap, _SHUT_SHARE * usual, usual)
+            for gap, usual in zip(gaps, self._usual, strict=True)
+        )
+        self.eyes = left, right
+        self.blinking = max(left, right) < (_OPENS_ABOVE if self.blinking else _SHUTS_BELOW)
+        for eye, (gap, usual) in enumerate(zip(gaps, self._usual, strict=True)):
+            rate = 1 - math.exp(-seconds / (_RISE_SECONDS if gap > usual else _FALL_SECONDS))
+            self._usual[eye] = max(_NARROWEST_EYE, usual + rate * (gap - usual))
+
+
+def _share(value: float, low: float, high: float) -> float:
+    return min(1.0, max(0.0, (value - low) / (high - low)))

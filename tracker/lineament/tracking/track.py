@@ -1,0 +1,68 @@
+"""One face through time."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lineament.arrays import Floats
+from lineament.backends.cpu.tracks import centre_and_size
+from lineament.fitters.base import Fit
+from lineament.tracking.expressions import Expressions
+from lineament.tracking.smoothing import smoothed
+
+_WIDTHS_PER_RADIUS = 2.75
+_SAME_FACE = 0.45  # face widths between centres
+_COASTING_SECONDS = 0.1
+_VELOCITY_SECONDS = 0.03
+
+
+class Spot(NamedTuple):
+    """Where a face is, in pixels."""
+
+    x: float
+    y: float
+    width: float
+
+    @staticmethod
+    def of(points: Floats) -> "Spot":
+        x, y, radius = centre_and_size(points)
+        return Spot(x, y, _WIDTHS_PER_RADIUS * radius)
+
+    def distance(self, other: "Spot") -> float:
+        """In widths of the larger face."""
+        return math.hypot(self.x - other.x, self.y - other.y) / max(self.width, other.width, 1)
+
+    def overlaps(self, other: "Spot") -> bool:
+        return self.distance(other) < _SAME_FACE
+
+    def mismatch(self, other: "Spot") -> float:
+        """How unlike one face the two are, by place and by size."""
+        return self.distance(other) + 2 * abs(math.log(max(self.width, 1) / max(other.width, 1)))
+
+
+class Track:
+    def __init__(self, id_: int, fit: Fit, clock: float) -> None:
+        self.id, self.expressions = id_, Expressions()
+        self.resume(fit, clock)
+
+    def resume(self, fit: Fit, clock: float) -> None:
+        """Take up a face with no knowledge of its motion."""
+        self.fit, self.points, self.spot = fit, fit.points.copy(), Spot.of(fit.points)
+        self.seen_at = self.tried_at = clock
+        self._shape, self._velocity = fit.points.copy(), 0j
+        self.expressions.update(fit.points, 0.0)
+
+    def follow(self, fit: Fit, spot: Spot, clock: float, smoothing: float) -> None:
+        seconds = clock - self.seen_at
+        velocity = complex(spot.x - self.spot.x, spot.y - self.spot.y) / seconds
+        self._velocity += (velocity - self._velocity) * -math.expm1(-seconds / _VELOCITY_SECONDS)
+        self.points = smoothed(self.points, fit.points, seconds, smoothing)
+        self.fit, self.spot, self._shape = fit, spot, fit.points.copy()
+        self.seen_at = self.tried_at = clock
+        self.expressions.update(fit.points, seconds)
+
+    def expected(self, clock: float) -> Floats:
+        """The shape to start from at `clock`."""
+        shift = self._velocity * min(clock - self.seen_at, _COASTING_SECONDS)
+        return self._shape + np.array((shift.real, shift.imag), np.float32)

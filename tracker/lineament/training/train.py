@@ -1,0 +1,105 @@
+"""From labelled faces and a recipe to a model."""
+
+import hashlib
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from lineament.backends.layout import POINTS
+from lineament.errors import InputError
+from lineament.fitters.model import Confidence, Model
+from lineament.io.datasets import LabelledFace
+from lineament.responses.network import LearnedFilters
+from lineament.shapes.model3d import ShapeModel3D
+from lineament.shapes.similarity import FaceFrame
+from lineament.training.augmentation import Augmenter
+from lineament.training.cascade import CascadeTrainer
+from lineament.training.confidence import calibrated
+from lineament.training.holistic import train_holistic
+from lineament.training.network_samples import NetworkSamples
+from lineament.training.pct import train_pct
+from lineament.training.pictures import Picture, load_pictures
+from lineament.training.progress import Progress, silent
+from lineament.training.recipe import Recipe
+from lineament.training.shape_models import learn_frame, learn_shape_model
+
+FEWEST_FACES = 10
+_CONFIDENCE_PICTURES = 3000
+_NETWORK_FACE_WIDTH = 110  # more pixels would only slow augmentation down
+
+
+def train(
+    faces: list[LabelledFace], recipe: Recipe, checkpoint: Path, progress: Progress = silent
+) -> Model:
+    """`checkpoint` is where learned filters are saved as they train, and resumed from."""
+    if len(faces) < FEWEST_FACES:
+        raise InputError(f"Training needs at least {FEWEST_FACES} faces, and has {len(faces)}.")
+    if recipe.network and find_spec("torch") is None:
+        raise InputError(
+            "This recipe has learned filters, which need PyTorch: run it with "
+            "`uv run --extra train lineament train`, or choose `--recipe hog`."
+        )
+    shapes = np.array([face.points for face in faces])
+    frame = learn_frame(shapes)
+    originals = load_pictures(progress(faces, "Reading images"), frame)
+    shape_model = learn_shape_model(shapes, frame, recipe.shape_modes)
+    network = _train_filters(recipe, originals, frame, shape_model, checkpoint, progress)
+
+    def chance(part: int) -> np.random.Generator:
+        """A stream for each part, so that changing one part of a recipe leaves the others be."""
+        return np.random.default_rng([recipe.seed, part])
+
+    augmenter, rng = Augmenter(originals, frame, shape_model, recipe.augmentation), chance(0)
+    order = (rng.permutation(recipe.pictures) % len(originals)).tolist()
+    pictures = [augmenter.draw(index, rng) for index in progress(order, "Augmenting")]
+
+    def cascade(recipe: Recipe) -> Model:
+        chosen = pictures[: recipe.pictures]
+        stages = CascadeTrainer(recipe, chosen, frame, shape_model, network, progress).train()
+        unsure = Confidence(np.zeros((len(stages) - recipe.track_from, POINTS), np.float32), 0.0)
+        settings = recipe.model_dump_json()
+        return Model(
+            frame, shape_model, stages, recipe.track_from, recipe.keep_best, unsure, settings
+        )
+
+    model = calibrated(cascade(recipe), pictures[:_CONFIDENCE_PICTURES], chance(2), progress)
+    if recipe.gfrm:
+        holistic = train_holistic(recipe.gfrm, pictures, frame, shape_model, chance(3), progress)
+        model = replace(model, holistic=holistic)
+    if recipe.sdm:
+        model = replace(model, sdm=cascade(recipe.with_cascade(recipe.sdm)))
+    if pct := recipe.pct:
+        scorers = [
+            train_pct(pct, name, pictures, frame, chance(4), progress) for name in pct.methods
+        ]
+        start = cascade(recipe.with_cascade(pct.start))
+        model = replace(model, pct_scorers=tuple(scorers), pct_start=start)
+    return model
+
+
+def _train_filters(
+    recipe: Recipe,
+    pictures: list[Picture],
+    frame: FaceFrame,
+    shape_model: ShapeModel3D,
+    checkpoint: Path,
+    progress: Progress,
+) -> LearnedFilters | None:
+    if recipe.network is None:
+        return None
+    from lineament.training.network import train_network
+
+    small = [
+        picture.shrunk(_NETWORK_FACE_WIDTH / float(frame.width(picture.points)))
+        for picture in pictures
+    ]
+    augmenter = Augmenter(small, frame, shape_model, recipe.network.augmentation)
+    samples = NetworkSamples(augmenter, frame, recipe.network.architecture)
+    identity = hashlib.sha256(f"{recipe.seed} {recipe.network.model_dump_json()}".encode())
+    for picture in pictures:
+        identity.update(picture.points.tobytes())
+    return train_network(
+        recipe.network, samples, recipe.seed, checkpoint, identity.hexdigest(), progress
+    )

@@ -12,6 +12,7 @@ from lineament.shapes.model3d import ShapeModel3D, rotation
 from lineament.shapes.scheme import JAW, eye_span
 
 _EYE_SPAN_MM = 90.0  # an average adult's, between the outer corners
+_NOSE_DEPTH = 0.5  # how far the tip lies before those corners, in eye spans
 _POINT_NOISE, _OUTLINE_NOISE = 0.008, 0.03  # in face widths
 
 
@@ -52,7 +53,10 @@ class PoseSolver:
     def __init__(self, model: ShapeModel3D) -> None:
         noise = np.full(POINTS, _POINT_NOISE)
         noise[JAW] = _OUTLINE_NOISE
-        design = np.column_stack([model.mean, np.ones(POINTS)])
+        # Photographs hardly tell a deep head that turns a little from a flat one that turns a lot.
+        nose = (model.mean[36, 2] - model.mean[30, 2]) / eye_span(model.mean)
+        deepening = _NOSE_DEPTH / max(nose, _NOSE_DEPTH / 10)
+        design = np.column_stack([model.mean * (1, 1, deepening), np.ones(POINTS)])
         solvers = []
         for axis in range(2):
             modes = model.modes[..., axis]
@@ -62,12 +66,16 @@ class PoseSolver:
         self._millimetres = _EYE_SPAN_MM / float(eye_span(model.mean))
 
     def yaw(self, points: Floats) -> float:
-        """In degrees, as the face appears, wherever it is in the frame."""
-        return self.solve(points, 1, 1, 1e9).yaw
+        return self.solve(points, 1, 1, None).yaw
 
-    def solve(self, points: Floats, width: int, height: int, focal_length: float) -> Pose:
+    def solve(self, points: Floats, width: int, height: int, focal_length: float | None) -> Pose:
+        """Without a focal length, the angles are those seen along the line from camera to face.
+
+        A guessed one serves for the position, but would bend the angles of cropped or zoomed video.
+        """
         centre = (width - 1) / 2, (height - 1) / 2
+        focal = float(focal_length or default_focal_length(width, height))
         yaw, pitch, roll, x, y, z = solve_pose(
-            points, self._solvers, *centre, focal_length, self._millimetres
+            points, self._solvers, *centre, focal, focal_length is not None, self._millimetres
         )
         return Pose(yaw, pitch, roll, (x, y, z))

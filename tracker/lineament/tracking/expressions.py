@@ -10,7 +10,7 @@ _USUAL_EYE, _NARROWEST_EYE = 0.085, 0.05
 _SHUT_SHARE = 0.3  # of its usual gap, what the landmarks of a shut eye still show
 _SHUT_MOUTH, _WIDE_MOUTH = 0.015, 0.4
 _RISE_SECONDS, _FALL_SECONDS = 0.3, 3.0
-_SHUTS_BELOW, _OPENS_ABOVE = 0.45, 0.6
+_SHUTS_BELOW, _HYSTERESIS = 0.45, 0.15
 
 
 class Expressions:
@@ -29,10 +29,14 @@ class Expressions:
             for gap, usual in zip(gaps, self._usual, strict=True)
         )
         self.eyes = left, right
-        self.blinking = max(left, right) < (_OPENS_ABOVE if self.blinking else _SHUTS_BELOW)
+        self.blinking = is_blinking(max(left, right), self.blinking)
         for eye, (gap, usual) in enumerate(zip(gaps, self._usual, strict=True)):
             rate = 1 - math.exp(-seconds / (_RISE_SECONDS if gap > usual else _FALL_SECONDS))
             self._usual[eye] = max(_NARROWEST_EYE, usual + rate * (gap - usual))
+
+
+def is_blinking(openness: float, was_blinking: bool, threshold: float = _SHUTS_BELOW) -> bool:
+    return openness < threshold + _HYSTERESIS * was_blinking
 
 
 def _share(value: float, low: float, high: float) -> float:

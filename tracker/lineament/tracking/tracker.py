@@ -14,7 +14,7 @@ from lineament.fitters.base import Fit
 from lineament.fitters.model import Model
 from lineament.io.demo import PORTRAIT_BOX, portrait
 from lineament.shapes.boxes import shape_in_box
-from lineament.shapes.pose import Pose, PoseSolver, default_focal_length
+from lineament.shapes.pose import Pose, PoseSolver
 from lineament.tracking.aligner import Aligner
 from lineament.tracking.face import Face
 from lineament.tracking.search import Search, Searcher, Situation
@@ -203,8 +203,7 @@ class Tracker:
         return track
 
     def _camera_pose(self, track: Track) -> Pose:
-        focal_length = float(self.focal_length or default_focal_length(*self._size))
-        return self._poses.solve(track.points, *self._size, focal_length)
+        return self._poses.solve(track.points, *self._size, self.focal_length)
 
     def _face(self, track: Track) -> Face:
         pose, state = self._camera_pose(track), track.expressions

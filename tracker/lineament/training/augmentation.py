@@ -1,6 +1,7 @@
 """What a webcam does to a face: turned, covered, badly lit, blurred, noisy and compressed."""
 
 from dataclasses import replace
+from typing import Any
 
 import cv2
 import numpy as np
@@ -112,10 +113,10 @@ class Augmenter:
 def _relit(image: Image, rng: np.random.Generator) -> Image:
     """Another tone curve, under light that is uneven and sometimes casts a hard shadow."""
     curve = 255 * np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.35))
-    light: Image = np.exp(rng.normal(0, 0.3, (rng.integers(2, 6),) * 2)).astype(np.float32)
+    light: Any = np.exp(rng.normal(0, 0.3, (rng.integers(2, 6),) * 2)).astype(np.float32)
     light = cv2.resize(light, image.shape[::-1])
     if rng.random() < 0.3:
-        light[light < 1] *= rng.uniform(0.35, 0.8)
+        light = np.where(light < 1, light * rng.uniform(0.35, 0.8), light)
         light = cv2.blur(light, (int(rng.integers(2, 9)),) * 2)
     return cv2.multiply(cv2.LUT(image, curve.astype(np.float32)), light, dtype=cv2.CV_8U)
 

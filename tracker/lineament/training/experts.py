@@ -15,7 +15,7 @@ from lineament.training.recipe import Jitter, StageRecipe
 from lineament.training.solvers import linear_svm, logistic_regression, principal_axes
 from lineament.training.starts import jittered
 
-_MOST_PICTURES = 5000
+_MOST_PICTURES = 4000
 _SVM_RIDGE = 0.1
 _NEGATIVES = 3
 _NEAREST_NEGATIVE = 1.9  # cells

@@ -19,7 +19,7 @@ def centre_and_size(points: Buffer) -> tuple[float, float, float]:
 
 @kernel
 def solve_pose(
-    points: Buffer, solvers: Buffer, centre_x: float, centre_y: float, focal: float, unit: float
+    points: Buffer, solvers: Buffer, centre_x: float, centre_y: float, focal: float, calibrated: bool, unit: float
 ) -> tuple[float, float, float, float, float, float]:
     """Yaw, pitch and roll in degrees, then x, y and z, with a face `unit` wide."""
     # The solvers know how x and y vary on an upright face, so level the eyes first.
@@ -48,7 +48,7 @@ def solve_pose(
     # That is the head as seen along its own ray. Swing the ray onto the camera's axis.
     x, y = (camera[3].real - centre_x) / focal, (camera[3].imag - centre_y) / focal
     length = math.sqrt(1 + x * x + y * y)
-    for column in range(3):
+    for column in range(3 if calibrated else 0):
         along = x * turn[0, column] + y * turn[1, column]
         lean = (turn[2, column] - along / (1 + length)) / length
         turn[0, column] += x * lean

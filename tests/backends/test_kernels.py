@@ -1,0 +1,167 @@
+"""Both back ends against the NumPy reference. CUDA runs emulated, and also for real if it can."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import fake_gpu
+import numpy as np
+import pytest
+import reference
+from helpers import distance, model, portrait_fit
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lineament.backends.cpu.backend import CpuBackend
+from lineament.backends.cuda import driver
+from lineament.errors import DeviceError
+from lineament.fitters.dfrm import Dfrm
+from lineament.fitters.methods import build_fitter
+from lineament.io.demo import PORTRAIT_BOX, portrait
+from lineament.responses.scene import Cropper, Scene, Viewer
+from lineament.shapes.boxes import shape_in_box
+from lineament.shapes.similarity import as_complex
+
+BACKENDS = {"cpu": CpuBackend, "emulated cuda": lambda: fake_gpu.backend_class()()}
+try:
+    driver.require_cuda()
+    BACKENDS["cuda"] = driver.open_cuda
+except DeviceError:
+    pass
+GPUS = list(BACKENDS)[1:]
+GREY = cv2.cvtColor(portrait(), cv2.COLOR_BGR2GRAY)
+
+
+@pytest.fixture(params=BACKENDS)
+def backend(request):
+    return BACKENDS[request.param]()
+
+
+def test_hog_maps(backend):
+    hog, shape = model("hog"), portrait_fit().points
+    experts = hog.stages[-1].filters
+    viewer = Viewer(experts, backend, hog.frame)
+    seen, side = viewer.look(GREY, shape), viewer.responder.cropper.crops.shape[-1]
+    features = reference.hog(reference.crop(GREY, *hog.frame.place(shape), experts.face_width, side))
+    assert np.allclose(seen.centres, hog.frame.upright(shape), atol=1e-5)
+    assert np.allclose(seen.maps, reference.expert_maps(features, seen.centres, experts), atol=2e-3)
+
+
+def test_network_maps(backend):
+    default, shape = model("default"), portrait_fit().points
+    filters, layout = default.stages[0].filters, default.stages[0].filters.architecture
+    seen = Viewer(filters, backend, default.frame).look(GREY, shape)
+    pixels = reference.crop(GREY, *default.frame.place(shape), layout.face_width, layout.crop)
+    odds = np.exp(reference.network_logits(pixels, filters))
+    totals, cells = odds.sum(axis=(1, 2)), np.arange(layout.cells)
+    means = np.stack([odds.sum(axis=1) @ cells, odds.sum(axis=2) @ cells], axis=1) / totals[:, None]
+    assert np.allclose(seen.centres, (means - cells.mean()) * layout.spacing, atol=1e-4)
+    middles = [reference.bilinear(grid, *mean) for grid, mean in zip(odds, means, strict=True)]
+    expected = np.minimum(1, 2 * np.pi * 0.8**2 * np.array(middles) / (1 + totals))
+    assert np.allclose(seen.maps[:, 3, 3], expected, atol=2e-3)
+
+
+def test_point_update(backend):
+    hog = model("hog")
+    (fit,) = Dfrm(hog, backend).fit(GREY, portrait_fit().points[None], trace=True)
+    step, stage = fit.steps[-1], hog.stages[-1]
+    weights = np.einsum("pkn,pn->pk", stage.map_model.bases[0], step.maps.reshape(68, -1) - stage.map_model.means[0])
+    amounts = stage.update.weights[0] @ np.append(weights, step.seen.centres) + stage.update.biases[0]
+    upright = stage.update.mean + np.tensordot(amounts, stage.update.modes, 1)
+    assert np.allclose(fit.points, hog.frame.carry(upright, fit.steps[-2].points), atol=2e-3)
+    places = (upright - step.seen.centres) / step.seen.spacing + 3
+    responses = [reference.bilinear(grid, *at) for grid, at in zip(step.maps, places, strict=True)]
+    assert np.allclose(fit.point_confidence, responses, atol=1e-3)
+
+
+def test_parameter_update(backend):
+    paper, start = model("paper"), portrait_fit().points[None]
+    step, stage = Dfrm(paper, backend).fit(GREY, start, trace=True)[0].steps[0], paper.stages[0]
+    params = paper.shape_model.fit(start, steps=3)
+    (view,) = paper.views.of(params)
+    weights = np.einsum("pkn,pn->pk", stage.map_model.bases[view], step.maps.reshape(68, -1) - stage.map_model.means[view])
+    change = stage.update.weights[view] @ weights.ravel() + stage.update.biases[view]
+    shift = as_complex(change[4:6]) * paper.frame.place(start)[0].item()
+    change[0], change[4:6] = change[0] * params[0, 0], (shift.real, shift.imag)
+    assert np.allclose(step.points, paper.shape_model.project(params + change)[0], atol=5e-3)
+
+
+@pytest.mark.parametrize("gpu", GPUS)
+@pytest.mark.parametrize(("method", "name"), [("dfrm", "default"), ("dfrm", "paper"), ("gfrm", "hog"), ("gfrm-po", "hog")])
+def test_a_batch_on_the_gpu_matches_the_cpu(gpu, method, name):
+    start = shape_in_box(model(name).frame, PORTRAIT_BOX)
+    starts = np.array([start, start + 4, portrait_fit().points])
+    fitters = [build_fitter(method, model(name), make()) for make in (CpuBackend, BACKENDS[gpu])]
+    for tracking in (False, True):
+        for expected, found in zip(*(f.fit(portrait(), starts, tracking=tracking) for f in fitters), strict=True):
+            assert distance(expected.points, found.points) < 0.01
+            assert found.confidence == pytest.approx(expected.confidence, abs=1e-3)
+
+
+@pytest.mark.parametrize("width", [30, 150, 300, 700, 1500])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_crops_lie_true_at_every_size_of_face(width, channels):
+    """A ramp survives any averaging, so a half-pixel slip in any pyramid level would show."""
+    frame, side = model("hog").frame, 3 * width
+    x, y = np.meshgrid(*[np.arange(side)] * 2)
+    ramp = 128 + 100 * ((x - side / 2) + 0.5 * (y - side / 2)) / width
+    image = np.dstack([ramp.clip(0, 255).round().astype(np.uint8)] * channels)
+    shapes = (frame.mean @ [[0.96, 0.28], [-0.28, 0.96]] * width + side / 2 + 3).astype(np.float32)[None]
+    scene = Scene(CpuBackend(), frame, 1)
+    scene.load(image, shapes)
+    for face_width in (20, 56, 112):
+        cropper = Cropper(scene, face_width, face_width)
+        cropper.place(shapes)
+        cropper.warp()
+        error = cropper.crops[0] - reference.crop(ramp, *frame.place(shapes[0]), face_width, face_width)
+        assert abs(error.mean()) < 0.45
+        assert np.abs(error).max() < 1.5
+
+
+def wild_shapes():
+    face, rng = portrait_fit().points, np.random.default_rng(0)
+    yield from (face + shift for shift in (-150, 290, 1e4, -1e9))
+    yield from (face * scale for scale in (0, 1e-4, 40, 1e30))
+    for value in (np.nan, np.inf, -np.inf, 1e7):
+        yield np.where(rng.random(face.shape) < 0.05, value, face)
+    yield np.full_like(face, np.nan)
+    yield rng.normal(200, 300, face.shape)
+
+
+def fit_wild_shapes(backend, names, images):
+    count = 0
+    for name in names:
+        cascade = Dfrm(model(name), backend)
+        for image in images:
+            for shape in wild_shapes():
+                with np.errstate(all="ignore"):
+                    count += len(cascade.fit(image, shape[None].astype(np.float32), tracking=True))
+    return count
+
+
+def test_cuda_kernels_stay_in_bounds_for_any_shape():
+    assert fit_wild_shapes(BACKENDS["emulated cuda"](), ["default"], [portrait(), GREY[:1, :1].copy()]) == 28
+
+
+def test_cpu_kernels_stay_in_bounds_for_any_shape(pytestconfig):
+    """numba checks every index in a process of its own, with a cache of its own."""
+    cache = pytestconfig.cache.mkdir("bounds-checked")
+    environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(cache)}
+    environment["PYTHONPATH"] = str(Path(__file__).parents[1])
+    done = subprocess.run([sys.executable, __file__], env=environment, capture_output=True, text=True)
+    assert (done.stdout.strip(), done.returncode) == ("168", 0), done.stderr
+
+
+@given(st.floats(allow_nan=True, allow_infinity=True), st.integers(8, 256), st.integers(4, 26))
+def test_an_experts_window_always_lies_in_the_features(centre, face_width, reach):
+    """The vector loads are beyond numba's checks, and rest on this."""
+    from lineament.backends.cpu.hog import corner_cell
+
+    assert 0 <= int(corner_cell(centre, float(face_width), 40, reach)) <= 40 - reach
+
+
+if __name__ == "__main__":
+    sizes = [portrait(), GREY[:1, :1].copy(), GREY[:3].copy(), cv2.resize(portrait(), (1203, 901))]
+    print(fit_wild_shapes(CpuBackend(), ["default", "hog", "paper"], sizes))

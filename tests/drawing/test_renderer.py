@@ -1,0 +1,58 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import scene, tracker
+
+from lineament.choices import LAYERS
+from lineament.drawing.canvas import BACKGROUND, heat
+from lineament.drawing.look import Look
+from lineament.drawing.map_sheet import FACE_LAYOUT, map_sheet, tile_corners
+from lineament.drawing.renderer import render
+
+IMAGE = scene((200, 240, 1.8))
+
+
+@pytest.fixture(scope="module")
+def face():
+    return tracker(method="gfrm").update(IMAGE, trace=True)[0]
+
+
+def ink(face, size=(640, 480), **look):
+    picture = render(IMAGE, [face], {"fit": 1e-3}, Look(picture=False, **look), size).image
+    return np.abs(picture - np.array(BACKGROUND)).sum(axis=2)
+
+
+def centre_of(weights):
+    return np.array([np.average(axis, weights=weights) for axis in np.indices(weights.shape)[::-1]])
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_each_layer_draws_at_any_size_and_leaves_the_frame_alone(face, layer):
+    before, layers = IMAGE.copy(), frozenset({layer})
+    assert ink(face, layers=layers).any()
+    for size, zoom in (((1, 1), 1), ((640, 480), 1), ((300, 900), 30)):
+        assert render(IMAGE, [face], {}, Look(layers, zoom=zoom), size).image.shape == (*size[::-1], 3)
+    assert np.array_equal(IMAGE, before)
+
+
+@pytest.mark.parametrize("layer", ["points", "heat"])
+def test_overlays_follow_scale_and_mirror(face, layer):
+    layers = frozenset({layer})
+    x, y = centre_of(ink(face, layers=layers))
+    assert np.allclose((x, y), face.points.mean(axis=0), atol=12)
+    assert np.allclose(centre_of(ink(face, (1280, 960), layers=layers, mirror=True)), (1278.5 - 2 * x, 2 * y + 0.5), atol=2)
+
+
+def test_points_are_drawn_between_pixels(face):
+    layers, nudged = frozenset({"points"}), replace(face, points=face.points + 0.25)
+    assert np.allclose(centre_of(ink(nudged, layers=layers)) - centre_of(ink(face, layers=layers)), 0.25, atol=0.12)
+
+
+@pytest.mark.parametrize("mirror", [False, True])
+def test_every_map_has_a_tile_of_its_own(mirror):
+    assert (np.abs(FACE_LAYOUT[:, None] - FACE_LAYOUT).max(axis=2) + np.eye(68) > 0.999).all()
+    values = np.linspace(0, 1, 68)
+    sheet = map_sheet(values[:, None, None] * np.ones((7, 7)), (300, 400), mirror)
+    corners, side = tile_corners((300, 400), mirror)
+    assert np.array_equal(sheet[tuple((corners + side // 2).T[::-1])], heat(values))

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+from helpers import model, portrait_fit
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lineament.shapes import scheme
+from lineament.shapes.boxes import shape_in_box, typical_box
+from lineament.shapes.mesh import PiecewiseAffine, triangulate, warp_map
+from lineament.shapes.model3d import rotation
+from lineament.shapes.pose import Pose, PoseSolver
+from lineament.shapes.similarity import as_complex, as_points
+
+angles = st.floats(-35, 35)
+
+
+def test_mirroring_keeps_the_order_of_points():
+    mean = model("hog").frame.mean
+    assert np.array_equal(scheme.MIRRORED[scheme.MIRRORED], np.arange(68))
+    assert np.allclose(scheme.mirror(portrait_fit().points).mean(axis=0)[1], portrait_fit().points[:, 1].mean())
+    assert np.abs(model("hog").frame.upright(scheme.mirror(portrait_fit().points)) - mean).max() < 0.1
+
+
+@given(st.floats(-3, 3), st.floats(0.1, 9), st.floats(-900, 900))
+def test_face_units_ignore_any_similarity(angle, scale, shift):
+    frame, face = model("hog").frame, portrait_fit().points
+    moved = as_points(as_complex(face) * scale * np.exp(1j * angle) + shift)
+    assert np.allclose(frame.upright(moved), frame.upright(face), atol=1e-3)
+    assert np.allclose(frame.carry(frame.upright(moved), moved), moved, atol=1e-2)
+
+
+def test_a_box_gives_back_its_own_typical_box():
+    frame, box = model("hog").frame, (10, 20, 110, 120)
+    assert np.allclose(typical_box(frame, shape_in_box(frame, box)), box, atol=1e-3)
+
+
+def test_3d_jacobian_matches_finite_differences():
+    shape_model = model("paper").shape_model
+    params = np.array([[120, 0.2, -0.4, 0.7, 50, 60, *np.linspace(-1, 1, 10)]])
+    nudged = params + 1e-6 * np.eye(16)
+    numeric = (shape_model.project(nudged) - shape_model.project(params)).reshape(16, -1) / 1e-6
+    assert np.allclose(shape_model.jacobian(params)[0], numeric, atol=1e-3)
+
+
+@given(angles, angles, st.floats(-170, 170))
+def test_3d_fit_recovers_a_pose(pitch, yaw, roll):
+    shape_model = model("paper").shape_model
+    params = np.array([[150, *np.radians([pitch, yaw, roll]), 300, 200, *np.zeros(10)]])
+    assert np.allclose(shape_model.fit(shape_model.project(params))[:, 1:4], params[:, 1:4], atol=0.02)
+
+
+@given(angles, angles, st.floats(-60, 60), st.floats(-400, 400))
+def test_pose_of_a_head_under_a_pinhole_camera(yaw, pitch, roll, aside):
+    shape_model, focal = model("hog").shape_model, 3000
+    head = shape_model.mean * 90 / scheme.eye_span(shape_model.mean)
+    head[:, 2] *= 45 / (head[36, 2] - head[30, 2])
+    placed = head @ rotation(np.radians([pitch, yaw, roll])).T + (aside, 100, 2000)
+    points = (focal * placed[:, :2] / placed[:, 2:] + (959.5, 539.5)).astype(np.float32)
+    pose = PoseSolver(shape_model).solve(points, 1920, 1080, focal)
+    assert np.allclose((pose.yaw, pose.pitch, pose.roll), (yaw, pitch, roll), atol=2.5)
+    assert np.allclose(pose.position, (aside, 100, 2000), rtol=0.06, atol=8)
+
+
+@given(angles, angles, angles)
+def test_a_pose_relative_to_itself_is_zero(yaw, pitch, roll):
+    pose = Pose(yaw, pitch, roll, (1, 2, 3))
+    zero, same = pose.relative_to(pose), pose.relative_to(Pose(0, 0, 0, (0, 0, 0)))
+    assert np.allclose((zero.yaw, zero.pitch, zero.roll, *zero.position), 0, atol=1e-6)
+    assert (same.yaw, same.pitch, same.roll) == pytest.approx((yaw, pitch, roll), abs=1e-6)
+
+
+def test_piecewise_affine_warps_reproduce_an_affine_map():
+    mean, linear = model("hog").frame.mean, np.array([[1.1, 0.2], [-0.1, 0.9]])
+    places = np.random.default_rng(0).uniform(-0.7, 0.7, (300, 2))
+    mesh = PiecewiseAffine(mean, places)
+    assert 50 < mesh.inside.sum() < 250
+    assert np.allclose(mesh.warp(mean), places, atol=1e-5)
+    assert np.allclose(mesh.warp(mean @ linear)[mesh.inside], (places @ linear)[mesh.inside], atol=1e-5)
+    assert np.allclose(mesh.local_affines(mean @ linear), linear, atol=1e-5)
+
+    target = mean * 80 + 50
+    painted = warp_map(target @ linear + 30, target, triangulate(target), (100, 100))
+    rows, columns = np.nonzero(painted[..., 0] != -1)
+    assert len(rows) > 4000
+    assert np.allclose(painted[rows, columns], np.column_stack([columns, rows]) @ linear + 30, atol=1e-2)

@@ -1,0 +1,173 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import numpy as np
+import pytest
+from helpers import distance, frames_of, portrait_fit, scene, tracker, wait_until
+from hypothesis import given
+from hypothesis import strategies as st
+
+import lineament
+from lineament.errors import InputError
+from lineament.io.demo import portrait
+from lineament.shapes.scheme import LOWER_LIDS, UPPER_LIDS
+from lineament.tracking.background_search import BackgroundSearch
+from lineament.tracking.expressions import Expressions
+from lineament.tracking.smoothing import smoothed
+
+EMPTY = scene()
+
+
+def follow(images, **settings):
+    following = tracker(**settings)
+    return [following.update(image, index / 30) for index, image in enumerate(images)]
+
+
+def ids(frames):
+    return [[face.id for face in faces] for faces in frames]
+
+
+def test_the_demo_is_tracked_throughout_and_alike_on_every_thread():
+    images = [frame.image for frame in frames_of("demo", 100)]
+    with ThreadPoolExecutor(3) as pool:
+        first, *others = pool.map(follow, [images] * 3)
+    assert ids(first) == [[0]] * 100
+    for other in others:
+        assert all(np.array_equal(a[0].points, b[0].points) for a, b in zip(first, other, strict=True))
+
+
+def test_align_finds_small_and_rolled_faces():
+    faces = lineament.align(scene((120, 140, 1.6), (330, 300, 0.56), (500, 180, 1.2, 55)))
+    rolls = [face.pose.roll for face in sorted(faces, key=lambda face: face.points[30, 0])]
+    assert np.allclose(np.subtract(rolls, rolls[0]), [0, 0, 55], atol=2)
+
+
+def test_a_face_is_dropped_at_once_and_comes_back_with_its_id():
+    here, back = scene((300, 240, 1.5)), scene((380, 220, 1.5))
+    found = ids(follow([here] * 5 + [EMPTY] * 40 + [back] * 16))
+    assert found[:45] == [[0]] * 5 + [[]] * 40
+    assert found[-1] == [0]
+
+
+@pytest.mark.parametrize(("newcomer", "frames"), [((480, 200, 1.1), 15), ((500, 350, 0.6), 90), ((480, 200, 1.2, 50), 90)])
+def test_a_second_face_is_found_in_time(newcomer, frames):
+    one, two = scene((150, 240, 1.5)), scene((150, 240, 1.5), newcomer)
+    assert ids(follow([one] * 20 + [two] * frames))[-1] == [0, 1]
+
+
+def test_ids_survive_a_crossing():
+    frames = follow(scene((120 + x, 230, 1.2), (520 - x, 245, 1.5)) for x in range(0, 400, 6))
+    (left, right), (now_left, now_right) = (sorted(faces, key=lambda f: f.points[30, 0]) for faces in (frames[0], frames[-1]))
+    assert (now_left.id, now_right.id) == (right.id, left.id)
+    assert all(distance(faces[0].points, faces[1].points) > 30 for faces in frames if len(faces) > 1)
+
+
+def test_fast_motion_is_followed():
+    swing = 320 + 230 * np.sin(np.arange(40) * 2 * np.pi / 20)
+    frames = follow((scene((x, 240, 1.5)) for x in swing), max_faces=1)
+    assert ids(frames) == [[0]] * 40
+    assert np.ptp([faces[0].points[30, 0] for faces in frames] - swing) < 5
+
+
+def test_max_faces_takes_the_largest_and_can_change():
+    image, limited = scene((150, 240, 1.1), (450, 240, 1.9)), tracker(max_faces=1)
+    assert [face.points[30, 0] > 320 for face in limited.update(image)] == [True]
+    limited.max_faces = 2
+    assert [len(limited.update(image)) for _ in range(16)][-1] == 2
+
+
+def test_the_background_search_finds_a_face():
+    live = tracker()
+    with closing(BackgroundSearch()) as live.search:
+        assert live.update(portrait()) == []
+        wait_until(lambda: live.update(portrait()))
+
+
+def test_odd_frames_and_times_do_no_harm():
+    face, odd = scene((300, 240, 1.5)), tracker()
+    (expected,) = odd.update(face, 5.0)
+    for time in (5.0, 5.0, 4.99, 0.0, -3, 1e12, 1e12 + 1e-3, None, np.float32(2)):
+        (found,) = odd.update(face, time)
+        assert distance(found.points, expected.points) < 0.5
+    for image in (0 * face, face | 255, face[:1, :1], face[:2], face[::-1, :50], np.zeros((3, 9000), np.uint8)):
+        assert odd.update(image) == []
+    assert len(odd.update(face[::2, ::2])) == 1
+    with pytest.raises(InputError, match="time"):
+        odd.update(face, float("nan"))
+
+
+@pytest.mark.parametrize("setting", [{"max_faces": 0}, {"max_faces": 1.5}, {"smoothing": -1}, {"smoothing": float("nan")}, {"focal_length": 0}])
+def test_bad_settings_are_named(setting):
+    with pytest.raises(InputError, match=next(iter(setting))):
+        tracker(**setting)
+
+
+def test_changing_a_result_does_not_change_the_tracker():
+    image, plain, meddled = scene((300, 240, 1.5)), tracker(), tracker()
+    plain.update(image)
+    (face,) = meddled.update(image)
+    face.points[:] = face.raw_points[:] = 0
+    assert np.array_equal(plain.update(image)[0].points, meddled.update(image)[0].points)
+
+
+def test_recentring_zeroes_the_pose():
+    image, centred = scene((200, 200, 1.5, 20)), tracker()
+    assert centred.update(image)[0].pose.roll > 15
+    centred.recentre()
+    pose = centred.update(image)[0].pose
+    assert np.allclose((pose.yaw, pose.pitch, pose.roll), 0, atol=0.5)
+
+
+def test_smoothing_steadies_a_resting_face():
+    rng, image = np.random.default_rng(0), scene((300, 240, 2.2))
+    frames = follow((image + rng.normal(0, 4, image.shape)).clip(0, 255).astype(np.uint8) for _ in range(25))
+    raw, smooth = (np.array([getattr(faces[0], name) for faces in frames[8:]]) for name in ("raw_points", "points"))
+    assert distance(smooth[1:], smooth[:-1]) < distance(raw[1:], raw[:-1]) / 2
+
+
+@given(st.floats(-80, 80), st.sampled_from([1 / 15, 1 / 30, 1 / 60]))
+def test_smoothing_never_trails_far(shift, seconds):
+    face = portrait_fit().points
+    assert distance(smoothed(face, face + np.float32(shift), seconds, 1), face + shift) < 0.5
+
+
+def test_a_blink_passes_through_smoothing_and_a_wink_is_no_blink():
+    face = portrait_fit().points
+    shut, wink, state = face.copy(), face.copy(), Expressions()
+    shut[UPPER_LIDS], wink[UPPER_LIDS[:2]] = face[LOWER_LIDS], face[LOWER_LIDS[:2]]
+    assert np.abs(smoothed(face, shut, 1 / 30, 1) - shut).max() < 0.3
+    seen = []
+    for shape in (face, wink, face, shut, face):
+        state.update(shape, 1 / 30)
+        seen.append((round(state.eyes[0]), round(state.eyes[1]), state.blinking))
+    assert seen == [(1, 1, False), (0, 1, False), (1, 1, False), (0, 0, True), (1, 1, False)]
+
+
+def test_covered_landmarks_lose_confidence():
+    image = portrait()
+    image[132:165, 195:255] = 90
+    (face,) = lineament.align(image)
+    assert face.point_confidence[48:].mean() < 0.5 * portrait_fit().point_confidence[48:].mean()
+    assert face.point_confidence[36:48].mean() > 0.8 * portrait_fit().point_confidence[36:48].mean()
+
+
+def clip_ids(path):
+    following = tracker()
+    return ids(following.update(frame.image, frame.time) for frame in lineament.open_source(path))
+
+
+@pytest.mark.parametrize("name", ["webcam_head_turns.avi", "hands_over_face.mp4", "fast_motion_glasses.mp4", "webcam_low_light_changing.wmv"])
+def test_real_clips_hold_one_face(data, name):
+    found = clip_ids(data / "clips" / name)
+    assert found.count([0]) >= 0.99 * len(found)
+
+
+def test_real_clips_without_a_face(data):
+    assert not any(clip_ids(data / "clips" / "no_face_bottles.mp4"))
+    cut = clip_ids(data / "clips" / "cut_face_to_noface.mov")
+    assert cut == [[0]] * 72 + [[]] * (len(cut) - 72)
+
+
+def test_three_people_keep_three_ids(data):
+    found = clip_ids(data / "clips" / "webcam_three_faces.avi")
+    assert {number for frame in found for number in frame} == {0, 1, 2}

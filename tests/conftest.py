@@ -5,9 +5,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from helpers import portrait_fit, write_pts
 from hypothesis import settings
 
+from helpers import portrait_fit, write_pts
 from lineament.io.demo import portrait
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")

@@ -82,7 +82,9 @@ def make_video(path, times, beep_at=None, size=(320, 240)):
 def flash_and_beep(path):
     """When a file's brightest frame shows, and when its sound first gets loud."""
     with av.open(str(path)) as container:
-        flash = max(container.decode(video=0), key=lambda frame: frame.to_ndarray(format="gray").mean())
+        flash = max(
+            container.decode(video=0), key=lambda frame: frame.to_ndarray(format="gray").mean()
+        )
     with av.open(str(path)) as container:
         for frame in container.decode(audio=0):
             if (loud := np.flatnonzero(abs(frame.to_ndarray()[0]) > 0.2)).size:
@@ -95,7 +97,9 @@ def frames_of(source, limit=None):
 
 
 def run_command(*arguments, **options):
-    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options
+    )
 
 
 def wait_until(condition, seconds=60):
@@ -108,7 +112,10 @@ def wait_until(condition, seconds=60):
 @contextlib.contextmanager
 def mjpeg_server(images, fps=30, frames_per_connection=3000):
     """An IP camera on loopback. Yields its `host:port`."""
-    jpegs, closing = [cv2.imencode(".jpg", image)[1].tobytes() for image in images], threading.Event()
+    jpegs, closing = (
+        [cv2.imencode(".jpg", image)[1].tobytes() for image in images],
+        threading.Event(),
+    )
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -143,7 +150,13 @@ class ScriptedCamera:
     """Stands in for OpenCV's capture and the list of cameras. Tests change its state as it runs."""
 
     def __init__(self, monkeypatch, image):
-        self.image, self.plugged, self.busy, self.stalled, self.asked = image, True, False, False, {}
+        self.image, self.plugged, self.busy, self.stalled, self.asked = (
+            image,
+            True,
+            False,
+            False,
+            {},
+        )
         self.fps, self._due = 30.0, 0.0
         info = type("Info", (), {"index": 0, "name": "Scripted <b>cam</b>", "path": ""})
         monkeypatch.setattr(cameras, "enumerate_cameras", lambda _: [info] * self.plugged)
@@ -153,7 +166,9 @@ class ScriptedCamera:
         self.asked[setting] = value
 
     def get(self, setting):
-        return {cv2.CAP_PROP_FPS: self.fps, cv2.CAP_PROP_FOURCC: cv2.VideoWriter.fourcc(*"YUYV")}[setting]
+        return {cv2.CAP_PROP_FPS: self.fps, cv2.CAP_PROP_FOURCC: cv2.VideoWriter.fourcc(*"YUYV")}[
+            setting
+        ]
 
     def grab(self):
         self._due = max(self._due + 1 / self.fps, time.monotonic())

@@ -26,13 +26,17 @@ def hog(pixels):
     away = np.abs(np.angle(gradient * np.exp(-0.25j * np.pi * np.arange(8))[:, None, None]))
     votes = np.abs(gradient) * np.sin((np.pi / 4 - away).clip(0)) / np.sin(np.pi / 4)
     pooling = np.outer([1, 3, 3, 1], [1, 3, 3, 1]) / 64
-    return np.sqrt((sliding_window_view(votes, (4, 4), (1, 2))[:, ::2, ::2] * pooling).sum(axis=(3, 4)))
+    return np.sqrt(
+        (sliding_window_view(votes, (4, 4), (1, 2))[:, ::2, ::2] * pooling).sum(axis=(3, 4))
+    )
 
 
 def expert_maps(features, centres, experts):
     patches = sliding_window_view(features, (experts.patch,) * 2, (1, 2)).transpose(1, 2, 0, 3, 4)
     patches = patches.reshape(*patches.shape[:2], -1)
-    normalised = (patches - patches.mean(2, keepdims=True)) / np.sqrt(patches.var(2, keepdims=True) + PATCH_NOISE)
+    normalised = (patches - patches.mean(2, keepdims=True)) / np.sqrt(
+        patches.var(2, keepdims=True) + PATCH_NOISE
+    )
     steps, maps = np.arange(experts.window) - experts.window // 2, []
     for centre, weights, bias in zip(centres, experts.weights[0], experts.biases[0], strict=True):
         x, y = centre / experts.spacing + (len(patches) - 1) / 2
@@ -43,9 +47,13 @@ def expert_maps(features, centres, experts):
 
 def network_logits(pixels, filters):
     outputs = [(pixels - pixels.mean())[None] / np.sqrt(pixels.var() + CROP_NOISE)]
-    for wire, weights, biases in zip(filters.architecture.wiring, filters.weights, filters.biases, strict=True):
+    for wire, weights, biases in zip(
+        filters.architecture.wiring, filters.weights, filters.biases, strict=True
+    ):
         layer, pad = wire.layer, [(0, 0), *[(wire.padding,) * 2] * 2]
-        windows = sliding_window_view(np.pad(outputs[wire.source], pad), (layer.kernel,) * 2, (1, 2))
+        windows = sliding_window_view(
+            np.pad(outputs[wire.source], pad), (layer.kernel,) * 2, (1, 2)
+        )
         windows = windows[:, :: layer.stride, :: layer.stride]
         formula = "oyxij,ocij->oyx" if layer.depthwise else "cyxij,ocij->oyx"
         out = np.einsum(formula, windows, weights) + biases[:, None, None]

@@ -6,14 +6,14 @@ import sys
 from pathlib import Path
 
 import cv2
-import fake_gpu
 import numpy as np
 import pytest
-import reference
-from helpers import distance, model, portrait_fit
 from hypothesis import given
 from hypothesis import strategies as st
 
+import fake_gpu
+import reference
+from helpers import distance, model, portrait_fit
 from lineament.backends.cpu.backend import CpuBackend
 from lineament.backends.cuda import driver
 from lineament.errors import DeviceError
@@ -44,7 +44,9 @@ def test_hog_maps(backend):
     experts = hog.stages[-1].filters
     viewer = Viewer(experts, backend, hog.frame)
     seen, side = viewer.look(GREY, shape), viewer.responder.cropper.crops.shape[-1]
-    features = reference.hog(reference.crop(GREY, *hog.frame.place(shape), experts.face_width, side))
+    features = reference.hog(
+        reference.crop(GREY, *hog.frame.place(shape), experts.face_width, side)
+    )
     assert np.allclose(seen.centres, hog.frame.upright(shape), atol=1e-5)
     assert np.allclose(seen.maps, reference.expert_maps(features, seen.centres, experts), atol=2e-3)
 
@@ -67,13 +69,17 @@ def test_point_update(backend):
     hog = model("hog")
     (fit,) = Dfrm(hog, backend).fit(GREY, portrait_fit().points[None], trace=True)
     step, stage = fit.steps[-1], hog.stages[-1]
-    weights = np.einsum("pkn,pn->pk", stage.map_model.bases[0], step.maps.reshape(68, -1) - stage.map_model.means[0])
-    amounts = stage.update.weights[0] @ np.append(weights, step.seen.centres) + stage.update.biases[0]
+    weights = np.einsum(
+        "pkn,pn->pk", stage.map_model.bases[0], step.maps.reshape(68, -1) - stage.map_model.means[0]
+    )
+    amounts = (
+        stage.update.weights[0] @ np.append(weights, step.seen.centres) + stage.update.biases[0]
+    )
     upright = stage.update.mean + np.tensordot(amounts, stage.update.modes, 1)
     assert np.allclose(fit.points, hog.frame.carry(upright, fit.steps[-2].points), atol=2e-3)
     places = (upright - step.seen.centres) / step.seen.spacing + 3
     responses = [reference.bilinear(grid, *at) for grid, at in zip(step.maps, places, strict=True)]
-    assert np.allclose(fit.point_confidence, responses, atol=1e-3)
+    assert np.allclose(fit.responses, responses, atol=1e-3)
 
 
 def test_parameter_update(backend):
@@ -81,7 +87,11 @@ def test_parameter_update(backend):
     step, stage = Dfrm(paper, backend).fit(GREY, start, trace=True)[0].steps[0], paper.stages[0]
     params = paper.shape_model.fit(start, steps=3)
     (view,) = paper.views.of(params)
-    weights = np.einsum("pkn,pn->pk", stage.map_model.bases[view], step.maps.reshape(68, -1) - stage.map_model.means[view])
+    weights = np.einsum(
+        "pkn,pn->pk",
+        stage.map_model.bases[view],
+        step.maps.reshape(68, -1) - stage.map_model.means[view],
+    )
     change = stage.update.weights[view] @ weights.ravel() + stage.update.biases[view]
     shift = as_complex(change[4:6]) * paper.frame.place(start)[0].item()
     change[0], change[4:6] = change[0] * params[0, 0], (shift.real, shift.imag)
@@ -89,13 +99,18 @@ def test_parameter_update(backend):
 
 
 @pytest.mark.parametrize("gpu", GPUS)
-@pytest.mark.parametrize(("method", "name"), [("dfrm", "default"), ("dfrm", "paper"), ("gfrm", "hog"), ("gfrm-po", "hog")])
+@pytest.mark.parametrize(
+    ("method", "name"),
+    [("dfrm", "default"), ("dfrm", "paper"), ("gfrm", "hog"), ("gfrm-po", "hog")],
+)
 def test_a_batch_on_the_gpu_matches_the_cpu(gpu, method, name):
     start = shape_in_box(model(name).frame, PORTRAIT_BOX)
     starts = np.array([start, start + 4, portrait_fit().points])
     fitters = [build_fitter(method, model(name), make()) for make in (CpuBackend, BACKENDS[gpu])]
     for tracking in (False, True):
-        for expected, found in zip(*(f.fit(portrait(), starts, tracking=tracking) for f in fitters), strict=True):
+        for expected, found in zip(
+            *(f.fit(portrait(), starts, tracking=tracking) for f in fitters), strict=True
+        ):
             assert distance(expected.points, found.points) < 0.01
             assert found.confidence == pytest.approx(expected.confidence, abs=1e-3)
 
@@ -108,14 +123,18 @@ def test_crops_lie_true_at_every_size_of_face(width, channels):
     x, y = np.meshgrid(*[np.arange(side)] * 2)
     ramp = 128 + 100 * ((x - side / 2) + 0.5 * (y - side / 2)) / width
     image = np.dstack([ramp.clip(0, 255).round().astype(np.uint8)] * channels)
-    shapes = (frame.mean @ [[0.96, 0.28], [-0.28, 0.96]] * width + side / 2 + 3).astype(np.float32)[None]
+    shapes = (frame.mean @ [[0.96, 0.28], [-0.28, 0.96]] * width + side / 2 + 3).astype(np.float32)[
+        None
+    ]
     scene = Scene(CpuBackend(), frame, 1)
     scene.load(image, shapes)
     for face_width in (20, 56, 112):
         cropper = Cropper(scene, face_width, face_width)
         cropper.place(shapes)
         cropper.warp()
-        error = cropper.crops[0] - reference.crop(ramp, *frame.place(shapes[0]), face_width, face_width)
+        error = cropper.crops[0] - reference.crop(
+            ramp, *frame.place(shapes[0]), face_width, face_width
+        )
         assert abs(error.mean()) < 0.45
         assert np.abs(error).max() < 1.5
 
@@ -142,7 +161,10 @@ def fit_wild_shapes(backend, names, images):
 
 
 def test_cuda_kernels_stay_in_bounds_for_any_shape():
-    assert fit_wild_shapes(BACKENDS["emulated cuda"](), ["default"], [portrait(), GREY[:1, :1].copy()]) == 28
+    assert (
+        fit_wild_shapes(BACKENDS["emulated cuda"](), ["default"], [portrait(), GREY[:1, :1].copy()])
+        == 28
+    )
 
 
 def test_cpu_kernels_stay_in_bounds_for_any_shape(pytestconfig):
@@ -150,7 +172,9 @@ def test_cpu_kernels_stay_in_bounds_for_any_shape(pytestconfig):
     cache = pytestconfig.cache.mkdir("bounds-checked")
     environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(cache)}
     environment["PYTHONPATH"] = str(Path(__file__).parents[1])
-    done = subprocess.run([sys.executable, __file__], env=environment, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, __file__], env=environment, capture_output=True, text=True
+    )
     assert (done.stdout.strip(), done.returncode) == ("168", 0), done.stderr
 
 

@@ -52,7 +52,10 @@ def dlib_milliseconds(images):
     """The median time to detect, and to predict. Its predictor has seen the test sets: time it only."""
     import dlib
 
-    detector, predictor = dlib.get_frontal_face_detector(), dlib.shape_predictor(str(DLIB_PREDICTOR))
+    detector, predictor = (
+        dlib.get_frontal_face_detector(),
+        dlib.shape_predictor(str(DLIB_PREDICTOR)),
+    )
     times = []
     for image in images:
         rgb = np.ascontiguousarray(image[..., ::-1])
@@ -87,5 +90,7 @@ class MediaPipe:
         if self._worker.stdout.readline() != "done\n":
             raise SystemExit("MediaPipe did not run.")
         with np.load(out) as found:
-            meshes = [[mesh for mesh in frame if np.isfinite(mesh[0, 0])] for frame in found["meshes"]]
+            meshes = [
+                [mesh for mesh in frame if np.isfinite(mesh[0, 0])] for frame in found["meshes"]
+            ]
             return Run(found["seconds"], found["cpu"], meshes)

@@ -20,7 +20,10 @@ def clip(name, height=None, frames=FRAMES, tiles=1):
     images, _ = decode(DATA / "clips" / name, frames)
     if height:
         scale = height / tiles / len(images[0])
-        images = [cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) for image in images]
+        images = [
+            cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+            for image in images
+        ]
     images = [np.tile(image, (tiles, tiles, 1)) for image in images]
     return ((images + images[::-1]) * frames)[:frames]
 
@@ -84,7 +87,13 @@ def sizes(peer):
 
 def faces(peer):
     trackers = trackers_for([("dfrm", "default")])
-    for name in ("webcam_head_turns.avi", "moving_camera_720p.mp4", "beard_720p.mp4", "dark_skin_dim_1080p.mp4", "expressions_wink.mp4"):
+    for name in (
+        "webcam_head_turns.avi",
+        "moving_camera_720p.mp4",
+        "beard_720p.mp4",
+        "dark_skin_dim_1080p.mp4",
+        "expressions_wink.mp4",
+    ):
         compare(peer, name[:24], clip(name, frames=280), 1, 4, trackers)
     three = clip("webcam_three_faces.avi", frames=700)
     for limit in (3, 4):
@@ -97,7 +106,9 @@ def faces(peer):
 
 if __name__ == "__main__":
     suites = {suite.__name__: suite for suite in (models, methods, sizes, faces)}
-    print(f"{'ms per frame':24} max {'':18} median   mean    p99    CPU found   times as fast: median, mean, CPU")
+    print(
+        f"{'ms per frame':24} max {'':18} median   mean    p99    CPU found   times as fast: median, mean, CPU"
+    )
     with MediaPipe() as mediapipe:
         for chosen in sys.argv[1:] or suites:
             suites[chosen](mediapipe)

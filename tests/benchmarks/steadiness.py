@@ -22,7 +22,11 @@ MODEL = os.environ.get("MODEL", "default")
 
 def apart(six, other):
     """In % of the other's eye span."""
-    return 100 * np.linalg.norm(six - other, axis=-1).mean(axis=-1) / np.linalg.norm(other[..., 3, :] - other[..., 0, :], axis=-1)
+    return (
+        100
+        * np.linalg.norm(six - other, axis=-1).mean(axis=-1)
+        / np.linalg.norm(other[..., 3, :] - other[..., 0, :], axis=-1)
+    )
 
 
 def lock(peer):
@@ -38,7 +42,10 @@ def lock(peer):
         ]
         ids = sorted({face.id for faces in ours for face in faces})
         counts = f"faces found {sum(map(len, ours))}, by MediaPipe {len(held)}"
-        print(f"{path.name:36} lock {100 * np.mean(held or [np.nan]):5.1f}%  {counts}, ids {ids}", flush=True)
+        print(
+            f"{path.name:36} lock {100 * np.mean(held or [np.nan]):5.1f}%  {counts}, ids {ids}",
+            flush=True,
+        )
 
 
 def swinging_clip(face, rng):
@@ -47,28 +54,47 @@ def swinging_clip(face, rng):
     shifts = np.concatenate([np.zeros(45), 90 * np.sin(2 * np.pi * np.arange(45) / 30)])
     images = []
     for shift in shifts:
-        move = np.column_stack([scale * np.eye(2), (320 + shift, 240) - scale * face.points.mean(axis=0)])
+        move = np.column_stack(
+            [scale * np.eye(2), (320 + shift, 240) - scale * face.points.mean(axis=0)]
+        )
         clean = cv2.warpAffine(image, move, (640, 480), borderMode=cv2.BORDER_REPLICATE)
-        images.append((clean + 4 * rng.standard_normal(clean.shape, np.float32)).clip(0, 255).round().astype(np.uint8))
+        images.append(
+            (clean + 4 * rng.standard_normal(clean.shape, np.float32))
+            .clip(0, 255)
+            .round()
+            .astype(np.uint8)
+        )
     return images, shifts
 
 
 def jitter(peer, folder="common"):
-    smooth, raw = (lineament.Tracker(model=MODEL, device="cpu", max_faces=1, smoothing=s) for s in (1, 0))
+    smooth, raw = (
+        lineament.Tracker(model=MODEL, device="cpu", max_faces=1, smoothing=s) for s in (1, 0)
+    )
     rng, results = np.random.default_rng(0), defaultdict(list)
     faces = read_dataset(DATA / "300w" / folder)
     for face in faces[:: len(faces) // 30][:30]:
         images, shifts = swinging_clip(face, rng)
-        tracks = {"MediaPipe": [[mesh[THEIR_SIX, :2] for mesh in found] for found in peer.run(images).faces]}
+        tracks = {
+            "MediaPipe": [
+                [mesh[THEIR_SIX, :2] for mesh in found] for found in peer.run(images).faces
+            ]
+        }
         for name, tracker in (("ours", smooth), ("ours, unsmoothed", raw)):
-            tracks[name] = [[f.points[OUR_SIX] for f in found] for found in run_lineament(tracker, images).faces]
+            tracks[name] = [
+                [f.points[OUR_SIX] for f in found] for found in run_lineament(tracker, images).faces
+            ]
         for name, track in tracks.items():
             if all(track[15:]):
                 six = np.array([found[0] for found in track[15:]])
                 carried = six[:30].mean(axis=0) + shifts[45:, None, None] * (1, 0)
-                results[name].append((apart(six[1:30], six[:29]).mean(), apart(six[30:], carried).mean()))
+                results[name].append(
+                    (apart(six[1:30], six[:29]).mean(), apart(six[30:], carried).mean())
+                )
     for name, rows in results.items():
-        print(f"{name:18} jitter, error in motion: {np.median(rows, axis=0).round(3)} on {len(rows)} faces")
+        print(
+            f"{name:18} jitter, error in motion: {np.median(rows, axis=0).round(3)} on {len(rows)} faces"
+        )
 
 
 def mesh_angles(meshes):
@@ -83,18 +109,30 @@ def mesh_angles(meshes):
 def pose(peer):
     tracker = lineament.Tracker(model=MODEL, device="cpu", max_faces=1)
     images, times = decode(DATA / "clips" / "webcam_head_turns.avi")
-    runs = [run_lineament(tracker, clip, times).faces for clip in (images, [image[:, ::-1] for image in images])]
+    runs = [
+        run_lineament(tracker, clip, times).faces
+        for clip in (images, [image[:, ::-1] for image in images])
+    ]
     rows = [row for row in zip(*runs, peer.run(images).faces, strict=True) if all(row)]
-    ours, mirrored = (np.array([(row[n][0].pose.yaw, row[n][0].pose.pitch) for row in rows]) for n in (0, 1))
+    ours, mirrored = (
+        np.array([(row[n][0].pose.yaw, row[n][0].pose.pitch) for row in rows]) for n in (0, 1)
+    )
     theirs = mesh_angles(np.array([row[2][0] for row in rows]))
     for index, name in enumerate(("yaw", "pitch")):
         x, y = theirs[:, index], ours[:, index]
-        print(f"{name}: correlation {np.corrcoef(x, y)[0, 1]:.3f}, slope {np.polyfit(x, y, 1)[0]:.2f}")
-    print(f"yaw plus the mirrored clip's: {np.abs(ours[:, 0] + mirrored[:, 0]).mean():.2f} degrees on average")
+        print(
+            f"{name}: correlation {np.corrcoef(x, y)[0, 1]:.3f}, slope {np.polyfit(x, y, 1)[0]:.2f}"
+        )
+    print(
+        f"yaw plus the mirrored clip's: {np.abs(ours[:, 0] + mirrored[:, 0]).mean():.2f} degrees on average"
+    )
 
     errors, missed = [], 0
     for face in read_dataset(DATA / "300w" / "common")[::28]:
-        image, rolls = cv2.copyMakeBorder(read_image(face.image), *[60] * 4, cv2.BORDER_REPLICATE), {}
+        image, rolls = (
+            cv2.copyMakeBorder(read_image(face.image), *[60] * 4, cv2.BORDER_REPLICATE),
+            {},
+        )
         for angle in (0, -60, -45, -30, -15, 15, 30, 45, 60):
             move = cv2.getRotationMatrix2D((image.shape[1] / 2, image.shape[0] / 2), -angle, 1)
             tracker.reset()
@@ -102,7 +140,9 @@ def pose(peer):
             missed += not found
             rolls |= {angle: found[0].pose.roll} if found else {}
         errors += [abs(roll - rolls[0] - angle) for angle, roll in rolls.items() if angle]
-    print(f"roll to 60 degrees: mean {np.mean(errors):.2f}, worst {max(errors):.2f}; {missed} not found")
+    print(
+        f"roll to 60 degrees: mean {np.mean(errors):.2f}, worst {max(errors):.2f}; {missed} not found"
+    )
 
 
 def labelled_blinks(path, times):
@@ -118,7 +158,10 @@ def matches(shut, times, labelled):
     edges = np.flatnonzero(np.diff([0, *shut, 0])).reshape(-1, 2)
     left, hits = list(labelled), 0
     for first, last in edges:
-        match = next((b for b in left if b[0] - 0.07 <= times[last - 1] and times[first] <= b[1] + 0.07), None)
+        match = next(
+            (b for b in left if b[0] - 0.07 <= times[last - 1] and times[first] <= b[1] + 0.07),
+            None,
+        )
         if match:
             left.remove(match)
             hits += 1
@@ -140,12 +183,21 @@ def blinks(peer):
     shipped, by_subject = 0, {name: defaultdict(int) for name in ("ours", "MediaPipe")}
     for path in sorted((DATA / "blinks").glob("*.mp4")):
         images, times = decode(path)
-        labelled, ours = labelled_blinks(path.with_suffix(".tag"), times), run_lineament(tracker, images, times).faces
+        labelled, ours = (
+            labelled_blinks(path.with_suffix(".tag"), times),
+            run_lineament(tracker, images, times).faces,
+        )
         shipped += matches([bool(faces and faces[0].blinking) for faces in ours], times, labelled)
         openness = [max(faces[0].eye_openness) if faces else 1 for faces in ours]
-        aspects = np.array([eye_aspect(meshes[0]) if meshes else 1 for meshes in peer.run(images).faces])
-        by_subject["ours"][path.name[:6]] += np.array([matches(blink_states(openness, t), times, labelled) for t in np.arange(0.2, 0.8, 0.05)])
-        by_subject["MediaPipe"][path.name[:6]] += np.array([matches(aspects < t, times, labelled) for t in np.arange(0.08, 0.3, 0.01)])
+        aspects = np.array(
+            [eye_aspect(meshes[0]) if meshes else 1 for meshes in peer.run(images).faces]
+        )
+        by_subject["ours"][path.name[:6]] += np.array(
+            [matches(blink_states(openness, t), times, labelled) for t in np.arange(0.2, 0.8, 0.05)]
+        )
+        by_subject["MediaPipe"][path.name[:6]] += np.array(
+            [matches(aspects < t, times, labelled) for t in np.arange(0.08, 0.3, 0.01)]
+        )
     print(f"ours as shipped: F1 {f1(shipped):.3f} (matched, found, labelled: {shipped})")
     for name, subjects in by_subject.items():
         total = sum(subjects.values())
@@ -164,7 +216,12 @@ def stills(_peer):
     tracker, found = lineament.Tracker(model=MODEL, device="cpu", max_faces=64), []
     for face in read_dataset(DATA / "300w" / "challenging"):
         tracker.reset()
-        found.append(any(error_over_eye_span(f.points, face.points) < 20 for f in tracker.update(read_image(face.image))))
+        found.append(
+            any(
+                error_over_eye_span(f.points, face.points) < 20
+                for f in tracker.update(read_image(face.image))
+            )
+        )
     print(f"challenging faces found: {100 * np.mean(found):.1f}%")
 
 
@@ -177,16 +234,26 @@ def occlusion(_peer):
     for number, face in enumerate(read_dataset(DATA / "300w" / "common")):
         image, width = read_image(face.image), np.ptp(face.points[:, 0])
         angles, mask = np.arange(14) * np.pi / 7 + rng.random(), np.zeros(image.shape[:2], np.uint8)
-        star = width * np.tile([0.3, 0.18], 7)[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+        star = (
+            width
+            * np.tile([0.3, 0.18], 7)[:, None]
+            * np.column_stack([np.cos(angles), np.sin(angles)])
+        )
         cv2.fillPoly(mask, [(star + face.points[rng.integers(68)]).astype(np.int32)], 1)
         kind = ("chequerboard", "scenery")[number % 2]
         squares = (np.indices(mask.shape) // rng.integers(6, 20)).sum(axis=0) % 2
-        paint = rng.integers(256, size=(2, 3))[squares] if kind == "chequerboard" else cv2.resize(scenery, mask.shape[::-1])
+        paint = (
+            rng.integers(256, size=(2, 3))[squares]
+            if kind == "chequerboard"
+            else cv2.resize(scenery, mask.shape[::-1])
+        )
         fit = aligner.fit(np.where(mask[..., None], paint, image).astype(np.uint8), face.box)
         x, y = face.points.round().astype(int).clip(0, np.array(mask.shape[::-1]) - 1).T
         scores[kind] += zip(1 - mask[y, x], fit.point_confidence, strict=True)
     for kind, rows in scores.items():
-        print(f"visible against covered by {kind}: ROC area {roc_auc_score(*np.transpose(rows)):.3f}")
+        print(
+            f"visible against covered by {kind}: ROC area {roc_auc_score(*np.transpose(rows)):.3f}"
+        )
 
 
 if __name__ == "__main__":

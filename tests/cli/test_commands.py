@@ -10,8 +10,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from helpers import distance, make_video, run_command, scene
 
+from helpers import distance, make_video, run_command, scene
 from lineament.io.datasets import read_dataset, read_pts
 from lineament_app import desktop
 from lineament_app.cli.main import main
@@ -39,7 +39,10 @@ def clip(tmp_path):
 
 def test_track_writes_a_table_json_and_its_settings(lineament, clip):
     status, out, _ = lineament("track", clip, "--csv", "t.csv", "--jsonl", "--model", "hog")
-    rows, lines = list(csv.DictReader(Path("t.csv").read_text().splitlines())), list(map(json.loads, out.splitlines()))
+    rows, lines = (
+        list(csv.DictReader(Path("t.csv").read_text().splitlines())),
+        list(map(json.loads, out.splitlines())),
+    )
     assert (status, len(rows), len(lines)) == (0, 12, 12)
     assert lines[-1]["faces"][0]["points"][30] == [float(rows[-1]["x_30"]), float(rows[-1]["y_30"])]
     record = json.loads(Path("t.csv.json").read_text())
@@ -61,7 +64,11 @@ def test_outputs_are_not_overwritten_unasked_and_inputs_never(lineament, clip):
     ):
         status, _, said = lineament("track", clip, *arguments)
         assert (status, message in said) == (1, True), said
-    assert (clip.read_bytes(), Path("mine.csv").read_text(), Path("new.mp4").exists()) == (before, "mine", False)
+    assert (clip.read_bytes(), Path("mine.csv").read_text(), Path("new.mp4").exists()) == (
+        before,
+        "mine",
+        False,
+    )
     assert lineament("track", clip, "--csv", "mine.csv", "--overwrite")[0] == 0
 
 
@@ -73,14 +80,25 @@ def test_a_batch_gets_past_a_bad_file_and_a_rerun_does_only_what_is_left(lineame
     cv2.imwrite("in/photo.png", scene((300, 240, 1.5)))
     status, _, said = lineament("track", "in", "--csv", "out", "--jobs", 2)
     assert (status, "4 done, 1 failed." in said, "[red]b.mp4" in said) == (1, True, True)
-    assert sorted(path.name for path in Path("out").glob("*.csv")) == ["[red]b.csv", "in-a.mov.csv", "in-a.mp4.csv", "in.csv"]
+    assert sorted(path.name for path in Path("out").glob("*.csv")) == [
+        "[red]b.csv",
+        "in-a.mov.csv",
+        "in-a.mp4.csv",
+        "in.csv",
+    ]
 
     Path("in/bad.mp4").unlink()
     cut_short = Path("out/in.csv.json")
     cut_short.write_text(cut_short.read_text().replace('"finished": true', '"finished": false'))
     status, _, said = lineament("track", "in", "--csv", "out")
-    assert (status, "1 done, 3 skipped." in said, Path("out/in.unfinished.csv").exists()) == (0, True, True)
-    assert lineament("track", "in", "--csv", "out", "--model", "hog")[0] == 1, "other settings are other work"
+    assert (status, "1 done, 3 skipped." in said, Path("out/in.unfinished.csv").exists()) == (
+        0,
+        True,
+        True,
+    )
+    assert lineament("track", "in", "--csv", "out", "--model", "hog")[0] == 1, (
+        "other settings are other work"
+    )
 
 
 def test_labels_of_stills_read_back_as_a_dataset(lineament):
@@ -94,10 +112,14 @@ def test_labels_of_stills_read_back_as_a_dataset(lineament):
 
 
 def test_train_then_evaluate(lineament, tiny_dataset):
-    Path("r.toml").write_text("pictures = 100\nshape_modes = 2\n[[stages]]\nface_width = 32\nmodes = 8\nrepeat = 2")
+    Path("r.toml").write_text(
+        "pictures = 100\nshape_modes = 2\n[[stages]]\nface_width = 32\nmodes = 8\nrepeat = 2"
+    )
     assert lineament("train", tiny_dataset, "--recipe", "r.toml", "--out", "m.npz")[0] == 0
     assert "exists already" in lineament("train", tiny_dataset, "--out", "m.npz")[2]
-    status, out, _ = lineament("evaluate", tiny_dataset, "--model", "m.npz", "--method", "dfrm,rlms", "--out", "results")
+    status, out, _ = lineament(
+        "evaluate", tiny_dataset, "--model", "m.npz", "--method", "dfrm,rlms", "--out", "results"
+    )
     methods = json.loads(Path("results/accuracy.json").read_text())["methods"]
     assert (status, f"{methods['rlms']['mean']:.2f}" in out) == (0, True)
     assert methods["dfrm"]["mean"] < 5
@@ -108,7 +130,10 @@ def test_train_then_evaluate(lineament, tiny_dataset):
 def test_the_conditions_and_variants_of_an_evaluation(lineament, tiny_dataset):
     def errors(*arguments):
         assert lineament("evaluate", tiny_dataset, "--out", "r", "--overwrite", *arguments)[0] == 0
-        return [found["mean"] for found in json.loads(Path("r/accuracy.json").read_text())["methods"].values()]
+        return [
+            found["mean"]
+            for found in json.loads(Path("r/accuracy.json").read_text())["methods"].values()
+        ]
 
     (plain,) = errors()
     assert plain < errors("--occluder", 0.5)[0] < 10
@@ -123,7 +148,12 @@ def test_the_papers_studies(lineament, tiny_dataset, monkeypatch):
     small = convergence.PctRecipe(rankers=10, candidates=4, modes=3)
     monkeypatch.setattr(convergence, "PctRecipe", lambda: small)
     for study in ("reconstruction", "convergence"):
-        assert lineament("evaluate", tiny_dataset, "--study", study, "--seen", tiny_dataset, "--out", "r")[0] == 0
+        assert (
+            lineament(
+                "evaluate", tiny_dataset, "--study", study, "--seen", tiny_dataset, "--out", "r"
+            )[0]
+            == 0
+        )
     curve = json.loads(Path("r/reconstruction.json").read_text())["errors"]["response maps"]
     assert curve == sorted(curve, reverse=True)
     assert json.loads(Path("r/convergence.json").read_text())["curves"]["pct-ram, seen"][0] > 50
@@ -158,7 +188,11 @@ def test_missing_qt_libraries_give_the_install_command(lineament, monkeypatch):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 def test_with_no_display_the_demo_runs_in_the_terminal():
-    bare = {name: value for name, value in os.environ.items() if "DISPLAY" not in name and "QT_" not in name}
+    bare = {
+        name: value
+        for name, value in os.environ.items()
+        if "DISPLAY" not in name and "QT_" not in name
+    }
     done = run_command(env=bare)
     assert done.returncode == 0
     assert re.search(r"no display.*300 of 300 frames.*fit \d", done.stderr, re.DOTALL)
@@ -168,17 +202,24 @@ def test_with_no_display_the_demo_runs_in_the_terminal():
     ("code", "absent"),
     [
         ("import lineament, lineament_app.cli.main", "numpy numba cv2 PySide6 cupy torch"),
-        ("import lineament; lineament.Tracker(device='cpu').warm_up()", "PySide6 cupy torch av pydantic"),
+        (
+            "import lineament; lineament.Tracker(device='cpu').warm_up()",
+            "PySide6 cupy torch av pydantic",
+        ),
     ],
 )
 def test_heavy_libraries_load_only_when_needed(code, absent):
-    loaded = subprocess.check_output([sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True)
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True
+    )
     assert not set(absent.split()) & set(loaded.split())
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
 def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+    examples = re.findall(
+        r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL
+    )
     assert examples
     exec("\n".join(examples), {})

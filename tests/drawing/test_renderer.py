@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import scene, tracker
 
+from helpers import scene, tracker
 from lineament.choices import LAYERS
 from lineament.drawing.canvas import BACKGROUND, heat
 from lineament.drawing.look import Look
@@ -32,7 +32,10 @@ def test_each_layer_draws_at_any_size_and_leaves_the_frame_alone(face, layer):
     before, layers = IMAGE.copy(), frozenset({layer})
     assert ink(face, layers=layers).any()
     for size, zoom in (((1, 1), 1), ((640, 480), 1), ((300, 900), 30)):
-        assert render(IMAGE, [face], {}, Look(layers, zoom=zoom), size).image.shape == (*size[::-1], 3)
+        assert render(IMAGE, [face], {}, Look(layers, zoom=zoom), size).image.shape == (
+            *size[::-1],
+            3,
+        )
     assert np.array_equal(IMAGE, before)
 
 
@@ -41,12 +44,18 @@ def test_overlays_follow_scale_and_mirror(face, layer):
     layers = frozenset({layer})
     x, y = centre_of(ink(face, layers=layers))
     assert np.allclose((x, y), face.points.mean(axis=0), atol=12)
-    assert np.allclose(centre_of(ink(face, (1280, 960), layers=layers, mirror=True)), (1278.5 - 2 * x, 2 * y + 0.5), atol=2)
+    assert np.allclose(
+        centre_of(ink(face, (1280, 960), layers=layers, mirror=True)),
+        (1278.5 - 2 * x, 2 * y + 0.5),
+        atol=2,
+    )
 
 
 def test_points_are_drawn_between_pixels(face):
     layers, nudged = frozenset({"points"}), replace(face, points=face.points + 0.25)
-    assert np.allclose(centre_of(ink(nudged, layers=layers)) - centre_of(ink(face, layers=layers)), 0.25, atol=0.12)
+    assert np.allclose(
+        centre_of(ink(nudged, layers=layers)) - centre_of(ink(face, layers=layers)), 0.25, atol=0.12
+    )
 
 
 @pytest.mark.parametrize("mirror", [False, True])

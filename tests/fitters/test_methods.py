@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from helpers import aligner, distance, model, portrait_fit
 
 import lineament
+from helpers import aligner, distance, model, portrait_fit
 from lineament.choices import METHODS
 from lineament.errors import InputError
 from lineament.evaluation.accuracy import Conditions, evaluate
@@ -19,7 +19,9 @@ def test_every_method_fits_the_portrait_and_shows_how(method):
     assert distance(fit.points, portrait_fit().points) < 3
     assert fit.confidence > 0.95
     assert np.array_equal(fit.steps[-1].points, fit.points)
-    assert all(len(step.maps) == 68 and 0 <= step.maps.min() <= step.maps.max() <= 1 for step in fit.steps)
+    assert all(
+        len(step.maps) == 68 and 0 <= step.maps.min() <= step.maps.max() <= 1 for step in fit.steps
+    )
     untraced = aligner(method).fit(FACE, PORTRAIT_BOX)
     assert np.array_equal(untraced.points, fit.points)
     assert untraced.steps == ()
@@ -28,7 +30,11 @@ def test_every_method_fits_the_portrait_and_shows_how(method):
 @pytest.mark.parametrize("method", METHODS)
 def test_no_method_is_sure_of_what_is_no_face(method):
     noise = np.random.default_rng(0).integers(256, size=(200, 200), dtype=np.uint8)
-    for image, box in ((FACE, (300, 300, 420, 420)), (noise, (40, 40, 160, 160)), (0 * noise[:1, :1], (0, 0, 90, 90))):
+    for image, box in (
+        (FACE, (300, 300, 420, 420)),
+        (noise, (40, 40, 160, 160)),
+        (0 * noise[:1, :1], (0, 0, 90, 90)),
+    ):
         fit = aligner(method).fit(image, box)
         assert np.isfinite(fit.points).all()
         assert fit.confidence < 0.5
@@ -50,7 +56,13 @@ def test_grey_strided_and_read_only_images_fit_alike():
     frozen = FACE.copy()
     frozen.flags.writeable = False
     grey = (FACE @ [0.114, 0.587, 0.299]).round().astype(np.uint8)
-    for image in (frozen, np.asfortranarray(FACE), FACE.repeat(2, axis=1)[:, ::2], grey, grey[..., None]):
+    for image in (
+        frozen,
+        np.asfortranarray(FACE),
+        FACE.repeat(2, axis=1)[:, ::2],
+        grey,
+        grey[..., None],
+    ):
         assert distance(aligner().fit(image, PORTRAIT_BOX).points, portrait_fit().points) < 0.05
 
 
@@ -79,7 +91,11 @@ def test_bad_input_gets_one_clear_message(image, start, message):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(("aam",), "no method 'aam'"), (("rlms", "default", "cuda"), "rlms runs only on the CPU"), (("pct-ram", "paper"), "paper is not trained for pct-ram")],
+    [
+        (("aam",), "no method 'aam'"),
+        (("rlms", "default", "cuda"), "rlms runs only on the CPU"),
+        (("pct-ram", "paper"), "paper is not trained for pct-ram"),
+    ],
 )
 def test_unsupported_combinations_are_refused_by_name(arguments, message):
     with pytest.raises(InputError, match=message):
@@ -89,7 +105,11 @@ def test_unsupported_combinations_are_refused_by_name(arguments, message):
 @pytest.mark.parametrize(
     ("name", "folder", "limits"),
     [
-        ("default", "common", {"dfrm": 3.05, "gfrm": 3.0, "rlms": 5.1, "sdm": 3.5, "ms-pct-ram": 4.5}),
+        (
+            "default",
+            "common",
+            {"dfrm": 3.05, "gfrm": 3.0, "rlms": 5.1, "sdm": 3.5, "ms-pct-ram": 4.5},
+        ),
         ("default", "challenging", {"dfrm": 5.25, "gfrm": 5.15}),
         ("hog", "common", {"dfrm": 3.35, "gfrm": 3.2}),
         ("hog", "challenging", {"dfrm": 6.9, "gfrm": 6.7}),
@@ -98,7 +118,9 @@ def test_unsupported_combinations_are_refused_by_name(arguments, message):
     ],
 )
 def test_shipped_models_keep_their_accuracy(data, name, folder, limits):
-    outcomes = evaluate(read_dataset(data / "300w" / folder), model(name), list(limits), "cpu", Conditions())
+    outcomes = evaluate(
+        read_dataset(data / "300w" / folder), model(name), list(limits), "cpu", Conditions()
+    )
     errors = {method: outcome.summary()["mean"] for method, outcome in outcomes.items()}
     assert all(errors[method] <= limit for method, limit in limits.items()), errors
     assert errors.get("gfrm", 0) < errors["dfrm"]

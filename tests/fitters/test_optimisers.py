@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from helpers import aligner, distance, model, portrait_fit
 
+from helpers import aligner, distance, model, portrait_fit
 from lineament.backends.cpu.backend import CpuBackend
 from lineament.backends.cpu.holistic import normal_equations
 from lineament.fitters.gfrm import Alternating, ProjectOut
@@ -24,7 +24,11 @@ def template():
 
 
 def nearby(shape_model, size):
-    params = size * shape_model.deviations * np.random.default_rng(0).standard_normal(len(shape_model.modes))
+    params = (
+        size
+        * shape_model.deviations
+        * np.random.default_rng(0).standard_normal(len(shape_model.modes))
+    )
     params[:4] = size * np.array([0.2, -0.2, 0.3, 0.2])
     return shape_model.shapes(params).astype(np.float32)
 
@@ -35,7 +39,15 @@ def test_gfrm_jacobian_matches_finite_differences(template):
     gradients = Alternating(texture_model, CpuBackend()).gradients(texture_model.mean)
     analytic = (free.mesh.matrix[:, :, None] * gradients[:, None]).reshape(free.size, -1)
     nudges = 1e-4 * np.eye(136).reshape(-1, 68, 2)
-    numeric = np.array([free.texture(maps, mean, mean + n) - free.texture(maps, mean, mean - n) for n in nudges]).T / 2e-4
+    numeric = (
+        np.array(
+            [
+                free.texture(maps, mean, mean + n) - free.texture(maps, mean, mean - n)
+                for n in nudges
+            ]
+        ).T
+        / 2e-4
+    )
     inner = np.tile(np.pad(np.ones((free.support - 2,) * 2, bool), 1).ravel(), 68)
     assert np.allclose(analytic[inner], numeric[inner], atol=0.1)
 
@@ -77,15 +89,25 @@ def test_what_cannot_be_optimised_gives_back_the_start(template, kind):
 def test_refining_never_lowers_the_score(method, name):
     for shift in range(-30, 31, 6):
         box = np.add(PORTRAIT_BOX, shift)
-        assert aligner(method, name).fit(portrait(), box).score >= aligner("dfrm", name).fit(portrait(), box).score - 1e-6
+        assert (
+            aligner(method, name).fit(portrait(), box).score
+            >= aligner("dfrm", name).fit(portrait(), box).score - 1e-6
+        )
 
 
 @pytest.mark.parametrize("index", range(3))
 def test_pct_gradient_matches_finite_differences(index):
-    scorer, frame, shape = model("default").pct_scorers[index], model("default").frame, portrait_fit().points
+    scorer, frame, shape = (
+        model("default").pct_scorers[index],
+        model("default").frame,
+        portrait_fit().points,
+    )
     crop = CensusCropper(frame, scorer.image.face_width).cut(portrait(), shape)
     params = scorer.image.shape_model.params(frame.upright(shape)) + 0.03
     nudges = 2e-4 * np.eye(len(params))
-    numeric = [(scorer.score(crop, params + n)[0] - scorer.score(crop, params - n)[0]) / 4e-4 for n in nudges]
+    numeric = [
+        (scorer.score(crop, params + n)[0] - scorer.score(crop, params - n)[0]) / 4e-4
+        for n in nudges
+    ]
     _, analytic = scorer.score(crop, params)
     assert np.linalg.norm(analytic - numeric) < 0.03 * np.linalg.norm(analytic)

@@ -6,13 +6,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from helpers import ScriptedCamera, distance, flash_and_beep, frames_of, make_video, scene
 from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QWheelEvent
 from PySide6.QtWidgets import QDialog, QLabel
 
+from helpers import ScriptedCamera, distance, flash_and_beep, frames_of, make_video, scene
 from lineament.drawing.map_sheet import tile_corners
 from lineament.io import cameras
 from lineament.pipeline.player import State
@@ -65,7 +65,11 @@ def still(tmp_path):
 
 
 def on_stage(window, point):
-    return QPoint(*(window.state.look.transform((640, 480), window.stage.pixels) @ [*point, 1]).round().astype(int))
+    return QPoint(
+        *(window.state.look.transform((640, 480), window.stage.pixels) @ [*point, 1])
+        .round()
+        .astype(int)
+    )
 
 
 def test_with_no_camera_the_demo_plays_and_says_so(launch, until):
@@ -98,7 +102,9 @@ def test_pause_scrub_step_and_loop(launch, until, clip):
 def test_clicks_pick_a_face_and_a_landmark(launch, until, qtbot, still):
     window = launch(still)
     until(lambda: window.state.face.fit.steps)
-    qtbot.mouseClick(window.stage, LEFT, pos=on_stage(window, window.state.result.faces[1].points[8]))
+    qtbot.mouseClick(
+        window.stage, LEFT, pos=on_stage(window, window.state.result.faces[1].points[8])
+    )
     assert (window.state.face.id, window.state.look.landmark) == (1, 8)
     corners, side = tile_corners(window.maps.sheet.pixels, False)
     qtbot.mouseClick(window.maps.sheet, LEFT, pos=QPoint(*corners[54] + side // 2))
@@ -111,10 +117,21 @@ def test_clicks_pick_a_face_and_a_landmark(launch, until, qtbot, still):
 def test_zoom_keeps_its_place_and_following_centres_the_face(launch, until, still):
     window = launch(still)
     nose = window.state.face.points[30]
-    at = QPointF(on_stage(window, nose))
-    window.stage.wheelEvent(QWheelEvent(at, at, QPoint(), QPoint(0, 720), Qt.MouseButton.NoButton, PLAIN, Qt.ScrollPhase.NoScrollPhase, False))
+    at = QPointF(*window.state.look.transform((640, 480), window.stage.pixels) @ [*nose, 1] + 0.5)
+    window.stage.wheelEvent(
+        QWheelEvent(
+            at,
+            at,
+            QPoint(),
+            QPoint(0, 720),
+            Qt.MouseButton.NoButton,
+            PLAIN,
+            Qt.ScrollPhase.NoScrollPhase,
+            False,
+        )
+    )
     assert window.state.look.zoom > 2
-    assert (on_stage(window, nose) - at.toPoint()).manhattanLength() < 6
+    assert (on_stage(window, nose) - at.toPoint()).manhattanLength() < 3
     window.act["follow"].trigger()
     until(lambda: (on_stage(window, nose) - window.stage.rect().center()).manhattanLength() < 60)
 
@@ -123,7 +140,12 @@ def test_settings_act_live_and_a_bad_one_changes_nothing(launch, until, still):
     window = launch(still)
     session = window.state.session
     window.act["refine"].trigger()
-    until(lambda: window.state.face.fit.refining_seconds and window.maps.choice.findText("GFRM: shape-free maps") > 0)
+    until(
+        lambda: (
+            window.state.face.fit.refining_seconds
+            and window.maps.choice.findText("GFRM: shape-free maps") > 0
+        )
+    )
     window.tracking.faces.setValue(1)
     until(lambda: len(window.state.result.faces) == 1)
     window.state.configure(model="<b>missing</b>")
@@ -170,11 +192,17 @@ def test_a_camera_records_as_shown_with_an_unmirrored_table(launch, until, monke
     window.act["record"].trigger()
     until(lambda: (take := window.state.session.take) and take.seconds > 0.4)
     assert window.act["record"].text().startswith("Stop")
-    {"button": window.act["record"].trigger, "new source": lambda: window.state.open("demo"), "closing": window.close}[ending]()
+    {
+        "button": window.act["record"].trigger,
+        "new source": lambda: window.state.open("demo"),
+        "closing": window.close,
+    }[ending]()
     until(lambda: window.saved)
     frames = frames_of(window.saved[0])
     rows = list(csv.DictReader(window.saved[0].with_suffix(".csv").read_text().splitlines()))
-    assert [frame.time for frame in frames] == pytest.approx([float(row["timestamp"]) for row in rows], abs=1e-3)
+    assert [frame.time for frame in frames] == pytest.approx(
+        [float(row["timestamp"]) for row in rows], abs=1e-3
+    )
     assert frames[0].image[:, 340:].std() > 20 > frames[0].image[:, :300].std()
     assert float(rows[0]["x_30"]) < 320
 
@@ -270,10 +298,15 @@ def test_settings_are_remembered_until_reset(launch, until):
     assert (again.state.session.settings.smoothing, again.docks["Plots"].isVisible()) == (1, True)
 
 
-JSON = st.recursive(st.none() | st.floats() | st.integers() | st.text(max_size=4), lambda inner: st.lists(inner, max_size=2))
+JSON = st.recursive(
+    st.none() | st.floats() | st.integers() | st.text(max_size=4),
+    lambda inner: st.lists(inner, max_size=2),
+)
 
 
-@given(st.dictionaries(st.sampled_from(["method", "max_faces", "smoothing", "layers", "future"]), JSON))
+@given(
+    st.dictionaries(st.sampled_from(["method", "max_faces", "smoothing", "layers", "future"]), JSON)
+)
 def test_odd_settings_are_ignored_and_unknown_ones_kept(tmp_path_factory, stored):
     path = tmp_path_factory.getbasetemp() / "odd.json"
     path.write_text(json.dumps(stored))

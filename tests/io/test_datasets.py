@@ -21,7 +21,15 @@ def xml(parts, box=""):
 
 @pytest.mark.parametrize(
     "text",
-    [CLEAN, CLEAN.replace("\n", "\r\n"), CLEAN.replace("\n", "  \n\n"), "\ufeff" + CLEAN, "\n".join(ROWS), CLEAN.replace(".5 ", ".5\t"), CLEAN.replace("\n", "\r")],
+    [
+        CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "  \n\n"),
+        "\ufeff" + CLEAN,
+        "\n".join(ROWS),
+        CLEAN.replace(".5 ", ".5\t"),
+        CLEAN.replace("\n", "\r"),
+    ],
 )
 def test_pts_as_people_save_them(tmp_path, text):
     (tmp_path / "a.pts").write_bytes(text.encode())
@@ -30,7 +38,13 @@ def test_pts_as_people_save_them(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("\n".join(ROWS[:66]), "66 points"), (CLEAN.replace(".", ","), "1,5"), (CLEAN.replace("1.5 2.5", "nan 2"), "pixel position"), ("1 1\n" * 68, "eye corners"), ("1 2 3\n" * 68, "two numbers")],
+    [
+        ("\n".join(ROWS[:66]), "66 points"),
+        (CLEAN.replace(".", ","), "1,5"),
+        (CLEAN.replace("1.5 2.5", "nan 2"), "pixel position"),
+        ("1 1\n" * 68, "eye corners"),
+        ("1 2 3\n" * 68, "two numbers"),
+    ],
 )
 def test_bad_pts_name_the_cause(tmp_path, text, message):
     (tmp_path / "a.pts").write_text(text)
@@ -42,7 +56,9 @@ def test_a_folder_pairs_labels_with_images_and_boxes(tmp_path, caplog):
     for name in ("my face.v2.pts", "orphan.pts", "._hidden.pts"):
         (tmp_path / name).write_text(CLEAN)
     (tmp_path / "my face.v2.JPG").touch()
-    (tmp_path / "boxes.csv").write_text("file,left,top,right,bottom\nmy face.v2.JPG,1,2,3,4\n,,,,\n")
+    (tmp_path / "boxes.csv").write_text(
+        "file,left,top,right,bottom\nmy face.v2.JPG,1,2,3,4\n,,,,\n"
+    )
     (face,) = read_dataset(tmp_path)
     assert (face.image.name, face.box) == ("my face.v2.JPG", (1, 2, 3, 4))
     assert "orphan.pts" in caplog.text
@@ -55,14 +71,22 @@ def test_dlib_xml_in_any_order(tmp_path):
     assert face.points[67].tolist() == [134, 67]
 
 
-@pytest.mark.parametrize(("parts", "message"), [(PARTS[:5], "5 points"), (PARTS[:67] + PARTS[:1], "twice"), (["<part/>"], "lacks")])
+@pytest.mark.parametrize(
+    ("parts", "message"),
+    [(PARTS[:5], "5 points"), (PARTS[:67] + PARTS[:1], "twice"), (["<part/>"], "lacks")],
+)
 def test_bad_xml_names_the_cause(tmp_path, parts, message):
     (tmp_path / "set.xml").write_text(xml(parts))
     with pytest.raises(InputError, match=message):
         read_dataset(tmp_path / "set.xml")
 
 
-@given(st.sampled_from([(CLEAN, read_pts), (xml(PARTS), read_dataset)]), st.integers(0, 900), st.integers(0, 30), st.binary(max_size=12))
+@given(
+    st.sampled_from([(CLEAN, read_pts), (xml(PARTS), read_dataset)]),
+    st.integers(0, 900),
+    st.integers(0, 30),
+    st.binary(max_size=12),
+)
 def test_any_damage_is_read_or_refused_cleanly(tmp_path_factory, sample, at, cut, junk):
     text, read = sample[0].encode(), sample[1]
     path = tmp_path_factory.getbasetemp() / "fuzzed"

@@ -3,12 +3,12 @@ import zipfile
 
 import numpy as np
 import pytest
-from helpers import aligner, model
 from hypothesis import given
 from hypothesis import strategies as st
 
 import lineament
 import lineament_models
+from helpers import aligner, model
 from lineament.errors import ModelError
 from lineament.io.demo import PORTRAIT_BOX, portrait
 from lineament.io.model_files import load_model, save_model
@@ -19,7 +19,9 @@ def rewritten(path, change, name="hog"):
         arrays = dict(stored)
     description = json.loads(arrays["description"].tobytes())
     change(description, arrays)
-    np.savez(path, **arrays | {"description": np.frombuffer(json.dumps(description).encode(), np.uint8)})
+    np.savez(
+        path, **arrays | {"description": np.frombuffer(json.dumps(description).encode(), np.uint8)}
+    )
     return path
 
 
@@ -27,12 +29,22 @@ def rewritten(path, change, name="hog"):
 def test_a_saved_model_fits_as_before(tmp_path, name):
     save_model(model(name), tmp_path / "copy")
     again = lineament.Aligner("gfrm", tmp_path / "copy", "cpu")
-    assert np.array_equal(*(a.fit(portrait(), PORTRAIT_BOX).points for a in (again, aligner("gfrm", name))))
+    assert np.array_equal(
+        *(a.fit(portrait(), PORTRAIT_BOX).points for a in (again, aligner("gfrm", name)))
+    )
     assert again.model.stages[0].filters is again.model.stages[1].filters
     assert not again.model.frame.mean.flags.writeable
 
 
-@pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[: len(b) // 2], lambda b: b[:50000] + b"x" + b[50001:], lambda b: b"text"])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda b: b"",
+        lambda b: b[: len(b) // 2],
+        lambda b: b[:50000] + b"x" + b[50001:],
+        lambda b: b"text",
+    ],
+)
 def test_damaged_bytes(tmp_path, damage):
     (tmp_path / "bad.npz").write_bytes(damage(lineament_models.weights_path("hog").read_bytes()))
     with pytest.raises(ModelError, match=r"bad\.npz is damaged"):
@@ -55,13 +67,20 @@ def test_damaged_contents(tmp_path, change, message):
 
 
 def test_a_small_file_cannot_claim_much_memory(tmp_path):
-    with zipfile.ZipFile(tmp_path / "bomb.npz", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with zipfile.ZipFile(
+        tmp_path / "bomb.npz", "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as archive:
         archive.writestr("0.npy", bytes(257 << 20))
     with pytest.raises(ModelError, match="unpacks to more than"):
         load_model(tmp_path / "bomb.npz")
 
 
-@given(st.data(), st.sampled_from([-1, 0, 3, 10**9, 0.5, None, "x", [], {"array": "2"}, {"part": 0}, {"part": 3}]))
+@given(
+    st.data(),
+    st.sampled_from(
+        [-1, 0, 3, 10**9, 0.5, None, "x", [], {"array": "2"}, {"part": 0}, {"part": 3}]
+    ),
+)
 def test_any_changed_field_loads_and_fits_or_is_refused(tmp_path_factory, data, value):
     def change(description, _arrays):
         fields = data.draw(st.sampled_from(description["parts"]))["fields"]

@@ -7,9 +7,18 @@ import cv2
 import numpy as np
 import PIL.Image
 import pytest
-from helpers import ScriptedCamera, distance, frames_of, make_video, mjpeg_server, scene, tracker, wait_until
 
 import lineament
+from helpers import (
+    ScriptedCamera,
+    distance,
+    frames_of,
+    make_video,
+    mjpeg_server,
+    scene,
+    tracker,
+    wait_until,
+)
 from lineament.errors import SourceError
 from lineament.io.demo import portrait
 from lineament.io.network_streams import without_secrets
@@ -31,7 +40,12 @@ def test_every_display_matrix_is_applied(tmp_path, degrees, mirrored):
     with av.open(str(tmp_path / "turned.mp4"), "w") as container:
         stream = container.add_stream("libx264", 30, width=160, height=96)
         stream.set_display_rotation(degrees, hflip=mirrored)
-        container.mux([*stream.encode(av.VideoFrame.from_ndarray(stored.copy(), "bgr24")), *stream.encode(None)])
+        container.mux(
+            [
+                *stream.encode(av.VideoFrame.from_ndarray(stored.copy(), "bgr24")),
+                *stream.encode(None),
+            ]
+        )
     expected = np.rot90(stored, degrees // 90)[:, :: -1 if mirrored else 1]
     assert np.abs(frames_of(tmp_path / "turned.mp4")[0].image - expected.astype(int)).mean() < 8
 
@@ -42,7 +56,9 @@ def test_damaged_video_gives_what_decodes_and_says_so(tmp_path, suffix, damage):
     path = make_video(tmp_path / f"whole{suffix}", np.arange(90) / 30)
     whole = path.read_bytes()
     middle = len(whole) // 2 + 77
-    path.write_bytes(whole[:middle] + (b"" if damage == "cut" else bytes(3000) + whole[middle + 3000 :]))
+    path.write_bytes(
+        whole[:middle] + (b"" if damage == "cut" else bytes(3000) + whole[middle + 3000 :])
+    )
     source = lineament.open_source(path)
     assert len(list(source)) > 30
     assert source.problems
@@ -62,7 +78,13 @@ def test_unusable_sources_get_one_clear_message(tmp_path):
     (tmp_path / "empty.jpg").touch()
     (tmp_path / "folder").mkdir()
     PIL.Image.new("1", (12000, 9000)).save(tmp_path / "huge.png")
-    cases = {"text.mp4": "not a video", "empty.jpg": "not an image", "folder": "no images", "huge.png": "too large", "gone.mp4": "no file"}
+    cases = {
+        "text.mp4": "not a video",
+        "empty.jpg": "not an image",
+        "folder": "no images",
+        "huge.png": "too large",
+        "gone.mp4": "no file",
+    }
     for name, message in cases.items():
         with pytest.raises(SourceError, match=message):
             frames_of(tmp_path / name)
@@ -95,14 +117,24 @@ def test_awkward_files_come_upright_and_in_proportion(data):
 
 @pytest.mark.parametrize(
     "url",
-    ["rtsp://me:SECRET@cam/live", "http://me:SE/CR@ET@cam:80/", "http://cam/v.cgi?user=a&pwd=SECRET", "rtsp://cam/user=a_password=SECRET", "http://cam/?pwd=x@SECRET", "http://me:12/SECRET@cam"],
+    [
+        "rtsp://me:SECRET@cam/live",
+        "http://me:SE/CR@ET@cam:80/",
+        "http://cam/v.cgi?user=a&pwd=SECRET",
+        "rtsp://cam/user=a_password=SECRET",
+        "http://cam/?pwd=x@SECRET",
+        "http://me:12/SECRET@cam",
+    ],
 )
 def test_urls_lose_their_secrets(url):
     assert not {"SE", "CR", "ET"} & {without_secrets(url)[n : n + 2] for n in range(len(url))}
 
 
 def test_a_stream_reconnects_and_never_shows_its_password(caplog):
-    with caplog.at_level(logging.DEBUG), mjpeg_server([scene((150, 120, 1), size=(320, 240))], 100, 40) as host:
+    with (
+        caplog.at_level(logging.DEBUG),
+        mjpeg_server([scene((150, 120, 1), size=(320, 240))], 100, 40) as host,
+    ):
         source = lineament.open_source(f"http://me:SECRET@{host}/video")
         for frame in source:
             if frame.index > 60:
@@ -111,7 +143,9 @@ def test_a_stream_reconnects_and_never_shows_its_password(caplog):
             frames_of(f"http://me:SECRET@{host}/missing")
     assert frame.image.shape == (240, 320, 3)
     assert "Trying again" in caplog.text
-    assert "SECRET" not in caplog.text + source.name + str(failure.getrepr(chain=True, style="no").reprcrash)
+    assert "SECRET" not in caplog.text + source.name + str(
+        failure.getrepr(chain=True, style="no").reprcrash
+    )
     assert failure.value.__cause__ is None
 
 

@@ -11,9 +11,19 @@ from types import SimpleNamespace
 import av
 import numpy as np
 import pytest
-from helpers import COMMAND, ScriptedCamera, flash_and_beep, frames_of, make_video, mjpeg_server, scene, tracker, wait_until
 
 import lineament
+from helpers import (
+    COMMAND,
+    ScriptedCamera,
+    flash_and_beep,
+    frames_of,
+    make_video,
+    mjpeg_server,
+    scene,
+    tracker,
+    wait_until,
+)
 from lineament.drawing.look import Look
 from lineament.errors import OutputError, SourceError
 from lineament.io import video_writer
@@ -54,13 +64,17 @@ def test_a_finished_mp4_is_an_ordinary_one_with_true_colours(tmp_path, uneven):
     record(uneven, video=tmp_path / "out.mp4", look=Look(frozenset()))
     with av.open(str(tmp_path / "out.mp4")) as container:
         assert container.streams.video[0].frames == len(UNEVEN), "only an indexed file states this"
-    before, after = (frames_of(path, 1)[0].image.astype(int) for path in (uneven, tmp_path / "out.mp4"))
+    before, after = (
+        frames_of(path, 1)[0].image.astype(int) for path in (uneven, tmp_path / "out.mp4")
+    )
     assert np.abs((after - before).mean(axis=(0, 1))).max() < 3
 
 
 def test_constant_rate_fills_the_gaps(tmp_path, uneven):
     record(uneven, video=tmp_path / "out.mp4", constant_rate=True)
-    assert times_of(tmp_path / "out.mp4") == pytest.approx(np.arange(round(30 * UNEVEN[-1]) + 1) / 30, abs=1e-3)
+    assert times_of(tmp_path / "out.mp4") == pytest.approx(
+        np.arange(round(30 * UNEVEN[-1]) + 1) / 30, abs=1e-3
+    )
     assert np.ptp(flash_and_beep(tmp_path / "out.mp4")) < 0.01
 
 
@@ -74,7 +88,10 @@ def test_panels_and_frames_of_odd_and_changing_size(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
-@pytest.mark.parametrize(("suffix", "how"), [*((suffix, "SIGKILL") for suffix in SUFFIXES), (".mp4", "SIGINT"), (".mp4", "SIGTERM")])
+@pytest.mark.parametrize(
+    ("suffix", "how"),
+    [*((suffix, "SIGKILL") for suffix in SUFFIXES), (".mp4", "SIGINT"), (".mp4", "SIGTERM")],
+)
 def test_a_recording_survives_its_process(tmp_path, suffix, how):
     video, table = tmp_path / f"out{suffix}", tmp_path / "out.csv"
     with mjpeg_server([HEAD]) as host:
@@ -93,19 +110,31 @@ def test_a_recording_survives_its_process(tmp_path, suffix, how):
 
 def test_a_disk_that_fills_leaves_a_finished_file(tmp_path, monkeypatch):
     checks = count()
-    monkeypatch.setattr(video_writer.shutil, "disk_usage", lambda _: SimpleNamespace(free=0 if next(checks) > 3 else 1e12))
+    monkeypatch.setattr(
+        video_writer.shutil,
+        "disk_usage",
+        lambda _: SimpleNamespace(free=0 if next(checks) > 3 else 1e12),
+    )
     with pytest.raises(OutputError, match="disk is full"):
         record("demo", video=tmp_path / "out.mp4")
-    assert lineament.open_source(tmp_path / "out.mp4").frame_count == len(times_of(tmp_path / "out.mp4")) > 25
+    assert (
+        lineament.open_source(tmp_path / "out.mp4").frame_count
+        == len(times_of(tmp_path / "out.mp4"))
+        > 25
+    )
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX limits")
 @pytest.mark.parametrize("option", ["out.mp4", "out.mkv", "out.csv"])
 def test_a_write_that_fails_without_warning_keeps_what_was_written(tmp_path, option):
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (250000, 250000))"
-    code = f"import lineament; lineament.Tracker().warm_up(); {limit}; import lineament_app.__main__"
+    code = (
+        f"import lineament; lineament.Tracker().warm_up(); {limit}; import lineament_app.__main__"
+    )
     out, flag = tmp_path / option, "--csv" if option.endswith("csv") else "--video"
-    done = subprocess.run([sys.executable, "-c", code, "track", "demo", flag, out], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", code, "track", "demo", flag, out], capture_output=True, text=True
+    )
     assert (done.returncode, "Traceback" in done.stderr) == (1, False)
     assert f"Cannot write {out}" in done.stderr
     assert out.read_text().endswith(",\n") if flag == "--csv" else len(times_of(out)) > 10
@@ -130,9 +159,22 @@ def null_microphone(tmp_path):
     if not (shutil.which("pulseaudio") and shutil.which("pacat")):
         pytest.skip("needs pulseaudio, libportaudio2 and libasound2-plugins")
     socket = tmp_path / "pulse"
-    environment = os.environ | {"HOME": str(tmp_path), "XDG_RUNTIME_DIR": str(tmp_path), "PULSE_SERVER": f"unix:{socket}.socket"}
-    modules = ["-L", "module-null-sink norewinds=1", "-L", f"module-native-protocol-unix auth-anonymous=1 socket={socket}.socket"]
-    server = subprocess.Popen(["pulseaudio", "-n", "--exit-idle-time=-1", *modules], env=environment, stderr=subprocess.DEVNULL)
+    environment = os.environ | {
+        "HOME": str(tmp_path),
+        "XDG_RUNTIME_DIR": str(tmp_path),
+        "PULSE_SERVER": f"unix:{socket}.socket",
+    }
+    modules = [
+        "-L",
+        "module-null-sink norewinds=1",
+        "-L",
+        f"module-native-protocol-unix auth-anonymous=1 socket={socket}.socket",
+    ]
+    server = subprocess.Popen(
+        ["pulseaudio", "-n", "--exit-idle-time=-1", *modules],
+        env=environment,
+        stderr=subprocess.DEVNULL,
+    )
     try:
         wait_until((tmp_path / "pulse.socket").exists)
         yield environment
@@ -148,11 +190,25 @@ def test_a_microphone_is_recorded_with_a_live_source(tmp_path, null_microphone):
         return table.read_text().splitlines()[1:] if table.exists() else []
 
     with mjpeg_server([HEAD]) as host:
-        arguments = ["track", f"http://{host}/", "--video", video, "--csv", table, "--microphone", "pulse"]
+        arguments = [
+            "track",
+            f"http://{host}/",
+            "--video",
+            video,
+            "--csv",
+            table,
+            "--microphone",
+            "pulse",
+        ]
         process = subprocess.Popen([*COMMAND, *arguments], env=null_microphone)
         wait_until(lambda: len(rows()) > 30)
         played_at, tone = float(rows()[-1].split(",")[2]), 20000 * np.sin(np.arange(22050) / 8)
-        subprocess.run(["pacat", "--channels=1", "--latency-msec=20"], input=tone.astype("<i2").tobytes(), env=null_microphone, check=True)
+        subprocess.run(
+            ["pacat", "--channels=1", "--latency-msec=20"],
+            input=tone.astype("<i2").tobytes(),
+            env=null_microphone,
+            check=True,
+        )
         heard = len(rows())
         wait_until(lambda: len(rows()) > heard + 15)
         process.terminate()

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import model, scene, tracker
 from pythonosc.dispatcher import Dispatcher
 from pythonosc.osc_server import BlockingOSCUDPServer
 
+from helpers import model, scene, tracker
 from lineament import Frame, Pose
 from lineament.pipeline.result import Result, track_frame
 from lineament.pipeline.senders import FaceOsc, Opentrack
@@ -40,15 +40,32 @@ def table(tmp_path, *results):
 
 def test_csv_has_openfaces_columns_and_empty_cells(tmp_path, result):
     first, second, empty = table(tmp_path, result, replace(result, faces=[]))
-    assert list(first)[:12] == "frame face_id timestamp confidence success pose_Tx pose_Ty pose_Tz pose_Rx pose_Ry pose_Rz x_0".split()
-    assert [first[name] for name in ("frame", "face_id", "timestamp", "success")] == ["15", "0", "0.5000", "1"]
-    assert (float(second["x_30"]), float(second["y_30"])) == pytest.approx(result.faces[1].points[30], abs=0.01)
+    assert (
+        list(first)[:12]
+        == "frame face_id timestamp confidence success pose_Tx pose_Ty pose_Tz pose_Rx pose_Ry pose_Rz x_0".split()
+    )
+    assert [first[name] for name in ("frame", "face_id", "timestamp", "success")] == [
+        "15",
+        "0",
+        "0.5000",
+        "1",
+    ]
+    assert (float(second["x_30"]), float(second["y_30"])) == pytest.approx(
+        result.faces[1].points[30], abs=0.01
+    )
     x, y, z = (turn(axis, float(first[f"pose_R{axis}"])) for axis in "xyz")
     assert np.allclose(x @ y @ z, POSE.rotation, atol=1e-3)
-    assert {name: cell for name, cell in empty.items() if cell != ""} == {"frame": "15", "timestamp": "0.5000", "success": "0"}
+    assert {name: cell for name, cell in empty.items() if cell != ""} == {
+        "frame": "15",
+        "timestamp": "0.5000",
+        "success": "0",
+    }
 
 
-@pytest.mark.parametrize(("name", "cell"), [('a,"b"\n.png', 'a,"b"\n.png'), ("=1+1.png", "'=1+1.png"), ("é.png", "é.png")])
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [('a,"b"\n.png', 'a,"b"\n.png'), ("=1+1.png", "'=1+1.png"), ("é.png", "é.png")],
+)
 def test_file_names_stay_text(tmp_path, result, name, cell):
     (row,) = table(tmp_path, Result(replace(result.frame, still=Path(name)), [], {}))
     assert row["file"] == cell

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from helpers import model, portrait_fit
 from hypothesis import given
 from hypothesis import strategies as st
 
+from helpers import model, portrait_fit
 from lineament.shapes import scheme
 from lineament.shapes.boxes import shape_in_box, typical_box
 from lineament.shapes.mesh import PiecewiseAffine, triangulate, warp_map
@@ -17,8 +17,12 @@ angles = st.floats(-35, 35)
 def test_mirroring_keeps_the_order_of_points():
     mean = model("hog").frame.mean
     assert np.array_equal(scheme.MIRRORED[scheme.MIRRORED], np.arange(68))
-    assert np.allclose(scheme.mirror(portrait_fit().points).mean(axis=0)[1], portrait_fit().points[:, 1].mean())
-    assert np.abs(model("hog").frame.upright(scheme.mirror(portrait_fit().points)) - mean).max() < 0.1
+    assert np.allclose(
+        scheme.mirror(portrait_fit().points).mean(axis=0)[1], portrait_fit().points[:, 1].mean()
+    )
+    assert (
+        np.abs(model("hog").frame.upright(scheme.mirror(portrait_fit().points)) - mean).max() < 0.1
+    )
 
 
 @given(st.floats(-3, 3), st.floats(0.1, 9), st.floats(-900, 900))
@@ -46,7 +50,9 @@ def test_3d_jacobian_matches_finite_differences():
 def test_3d_fit_recovers_a_pose(pitch, yaw, roll):
     shape_model = model("paper").shape_model
     params = np.array([[150, *np.radians([pitch, yaw, roll]), 300, 200, *np.zeros(10)]])
-    assert np.allclose(shape_model.fit(shape_model.project(params))[:, 1:4], params[:, 1:4], atol=0.02)
+    assert np.allclose(
+        shape_model.fit(shape_model.project(params))[:, 1:4], params[:, 1:4], atol=0.02
+    )
 
 
 @given(angles, angles, st.floats(-60, 60), st.floats(-400, 400))
@@ -75,11 +81,15 @@ def test_piecewise_affine_warps_reproduce_an_affine_map():
     mesh = PiecewiseAffine(mean, places)
     assert 50 < mesh.inside.sum() < 250
     assert np.allclose(mesh.warp(mean), places, atol=1e-5)
-    assert np.allclose(mesh.warp(mean @ linear)[mesh.inside], (places @ linear)[mesh.inside], atol=1e-5)
+    assert np.allclose(
+        mesh.warp(mean @ linear)[mesh.inside], (places @ linear)[mesh.inside], atol=1e-5
+    )
     assert np.allclose(mesh.local_affines(mean @ linear), linear, atol=1e-5)
 
     target = mean * 80 + 50
     painted = warp_map(target @ linear + 30, target, triangulate(target), (100, 100))
     rows, columns = np.nonzero(painted[..., 0] != -1)
     assert len(rows) > 4000
-    assert np.allclose(painted[rows, columns], np.column_stack([columns, rows]) @ linear + 30, atol=1e-2)
+    assert np.allclose(
+        painted[rows, columns], np.column_stack([columns, rows]) @ linear + 30, atol=1e-2
+    )

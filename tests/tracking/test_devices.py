@@ -1,8 +1,8 @@
-import fake_gpu
 import pytest
-from helpers import model
 
+import fake_gpu
 import lineament
+from helpers import model
 from lineament.backends.cuda import driver
 from lineament.errors import DeviceError
 
@@ -13,7 +13,12 @@ def device(wanted):
 
 @pytest.mark.parametrize(
     ("version", "cupy", "reason"),
-    [(None, True, "no NVIDIA driver"), (11, True, "CUDA 11"), (12, None, "--extra cuda12"), (14, None, "--extra cuda13")],
+    [
+        (None, True, "no NVIDIA driver"),
+        (11, True, "CUDA 11"),
+        (12, None, "--extra cuda12"),
+        (14, None, "--extra cuda13"),
+    ],
 )
 def test_what_is_missing_is_named(monkeypatch, version, cupy, reason):
     monkeypatch.setattr(driver, "driver_version", lambda: version)
@@ -30,7 +35,9 @@ def test_a_slower_gpu_is_used_only_when_asked_for(monkeypatch):
     assert device("cuda").description == "Emulated GPU"
 
 
-@pytest.mark.parametrize(("fault", "reason"), [(lambda *_: None, "px from the CPU"), (lambda *_: 1 / 0, "GPU failed")])
+@pytest.mark.parametrize(
+    ("fault", "reason"), [(lambda *_: None, "px from the CPU"), (lambda *_: 1 / 0, "GPU failed")]
+)
 def test_a_faulty_gpu_is_never_used(monkeypatch, fault, reason):
     monkeypatch.setattr(fake_gpu.backend_class(), "hog", fault)
     monkeypatch.setattr(driver, "open_cuda", fake_gpu.backend_class())

@@ -3,11 +3,11 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from helpers import distance, frames_of, portrait_fit, scene, tracker, wait_until
 from hypothesis import given
 from hypothesis import strategies as st
 
 import lineament
+from helpers import distance, frames_of, portrait_fit, scene, tracker, wait_until
 from lineament.errors import InputError
 from lineament.io.demo import portrait
 from lineament.shapes.scheme import LOWER_LIDS, UPPER_LIDS
@@ -33,7 +33,9 @@ def test_the_demo_is_tracked_throughout_and_alike_on_every_thread():
         first, *others = pool.map(follow, [images] * 3)
     assert ids(first) == [[0]] * 100
     for other in others:
-        assert all(np.array_equal(a[0].points, b[0].points) for a, b in zip(first, other, strict=True))
+        assert all(
+            np.array_equal(a[0].points, b[0].points) for a, b in zip(first, other, strict=True)
+        )
 
 
 def test_align_finds_small_and_rolled_faces():
@@ -49,7 +51,10 @@ def test_a_face_is_dropped_at_once_and_comes_back_with_its_id():
     assert found[-1] == [0]
 
 
-@pytest.mark.parametrize(("newcomer", "frames"), [((480, 200, 1.1), 15), ((500, 350, 0.6), 90), ((480, 200, 1.2, 50), 90)])
+@pytest.mark.parametrize(
+    ("newcomer", "frames"),
+    [((480, 200, 1.1), 15), ((500, 350, 0.6), 90), ((480, 200, 1.2, 50), 90)],
+)
 def test_a_second_face_is_found_in_time(newcomer, frames):
     one, two = scene((150, 240, 1.5)), scene((150, 240, 1.5), newcomer)
     assert ids(follow([one] * 20 + [two] * frames))[-1] == [0, 1]
@@ -57,9 +62,13 @@ def test_a_second_face_is_found_in_time(newcomer, frames):
 
 def test_ids_survive_a_crossing():
     frames = follow(scene((120 + x, 230, 1.2), (520 - x, 245, 1.5)) for x in range(0, 400, 6))
-    (left, right), (now_left, now_right) = (sorted(faces, key=lambda f: f.points[30, 0]) for faces in (frames[0], frames[-1]))
+    (left, right), (now_left, now_right) = (
+        sorted(faces, key=lambda f: f.points[30, 0]) for faces in (frames[0], frames[-1])
+    )
     assert (now_left.id, now_right.id) == (right.id, left.id)
-    assert all(distance(faces[0].points, faces[1].points) > 30 for faces in frames if len(faces) > 1)
+    assert all(
+        distance(faces[0].points, faces[1].points) > 30 for faces in frames if len(faces) > 1
+    )
 
 
 def test_fast_motion_is_followed():
@@ -89,14 +98,30 @@ def test_odd_frames_and_times_do_no_harm():
     for time in (5.0, 5.0, 4.99, 0.0, -3, 1e12, 1e12 + 1e-3, None, np.float32(2)):
         (found,) = odd.update(face, time)
         assert distance(found.points, expected.points) < 0.5
-    for image in (0 * face, face | 255, face[:1, :1], face[:2], face[::-1, :50], np.zeros((3, 9000), np.uint8)):
+    for image in (
+        0 * face,
+        face | 255,
+        face[:1, :1],
+        face[:2],
+        face[::-1, :50],
+        np.zeros((3, 9000), np.uint8),
+    ):
         assert odd.update(image) == []
     assert len(odd.update(face[::2, ::2])) == 1
     with pytest.raises(InputError, match="time"):
         odd.update(face, float("nan"))
 
 
-@pytest.mark.parametrize("setting", [{"max_faces": 0}, {"max_faces": 1.5}, {"smoothing": -1}, {"smoothing": float("nan")}, {"focal_length": 0}])
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"max_faces": 0},
+        {"max_faces": 1.5},
+        {"smoothing": -1},
+        {"smoothing": float("nan")},
+        {"focal_length": 0},
+    ],
+)
 def test_bad_settings_are_named(setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         tracker(**setting)
@@ -120,8 +145,13 @@ def test_recentring_zeroes_the_pose():
 
 def test_smoothing_steadies_a_resting_face():
     rng, image = np.random.default_rng(0), scene((300, 240, 2.2))
-    frames = follow((image + rng.normal(0, 4, image.shape)).clip(0, 255).astype(np.uint8) for _ in range(25))
-    raw, smooth = (np.array([getattr(faces[0], name) for faces in frames[8:]]) for name in ("raw_points", "points"))
+    frames = follow(
+        (image + rng.normal(0, 4, image.shape)).clip(0, 255).astype(np.uint8) for _ in range(25)
+    )
+    raw, smooth = (
+        np.array([getattr(faces[0], name) for faces in frames[8:]])
+        for name in ("raw_points", "points")
+    )
     assert distance(smooth[1:], smooth[:-1]) < distance(raw[1:], raw[:-1]) / 2
 
 
@@ -156,7 +186,15 @@ def clip_ids(path):
     return ids(following.update(frame.image, frame.time) for frame in lineament.open_source(path))
 
 
-@pytest.mark.parametrize("name", ["webcam_head_turns.avi", "hands_over_face.mp4", "fast_motion_glasses.mp4", "webcam_low_light_changing.wmv"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "webcam_head_turns.avi",
+        "hands_over_face.mp4",
+        "fast_motion_glasses.mp4",
+        "webcam_low_light_changing.wmv",
+    ],
+)
 def test_real_clips_hold_one_face(data, name):
     found = clip_ids(data / "clips" / name)
     assert found.count([0]) >= 0.99 * len(found)

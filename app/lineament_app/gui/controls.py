@@ -44,7 +44,7 @@ _LAYERS = {
     "timings": ("Timings", "Milliseconds spent on this frame"),
     "difference": (
         "GFRM's move",
-        "DFRM's shape in orange, and GFRM's change to it magnified 5 times",
+        "DFRM's shape in orange, GFRM's in blue, and the move magnified 5 times",
     ),
 }
 
@@ -255,14 +255,15 @@ class SenderControls(QGroupBox):
 
     def __init__(self, state: State) -> None:
         super().__init__("Send to this computer")
-        self._state, form = state, QFormLayout(self)
+        self._state, grid = state, QGridLayout(self)
         self.switches, self.ports = {}, {}
-        for name, port in (("FaceOSC", 8338), ("opentrack", 4242)):
+        for row, (name, port) in enumerate({"FaceOSC": 8338, "opentrack": 4242}.items()):
             self.switches[name] = tipped(QCheckBox(name), f"Send the first face to {name} over UDP")
             self.ports[name] = QSpinBox(minimum=1, maximum=65535, value=port, prefix="port ")
             self.ports[name].setFocusPolicy(Qt.FocusPolicy.ClickFocus)
             self.switches[name].toggled.connect(partial(self._switch, name))
-            form.addRow(self.switches[name], self.ports[name])
+            grid.addWidget(self.switches[name], row, 0)
+            grid.addWidget(self.ports[name], row, 1)
         state.changed.connect(lambda: self.setEnabled(state.session.tracker is not None))
 
     def _switch(self, name: str, on: bool) -> None:

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
 from lineament import Step
@@ -32,7 +32,6 @@ class MapsDock(QWidget):
         self.sheet.setToolTip(
             "Each tile is the chance of a landmark lying at each place near it. Click one."
         )
-        self.parts.setFixedHeight(76)
         self.components = Slider(0, 12, "How many components rebuild the map")
         self.components.setValue(5)
         self._title, self._count = label(), label(muted=True)
@@ -63,6 +62,9 @@ class MapsDock(QWidget):
     def showEvent(self, _event: QShowEvent) -> None:
         self._state.want_trace(self, True)
         self._refresh()
+
+    def resizeEvent(self, _event: QResizeEvent) -> None:
+        self.parts.setFixedHeight(min(self.width(), self.height() // 2 + 100) // len(_PARTS) - 8)
 
     def hideEvent(self, _event: QHideEvent) -> None:
         self._state.want_trace(self, False)

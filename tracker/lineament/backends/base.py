@@ -46,6 +46,8 @@ class Backend(ABC):
     advance: Kernel
     pose_shapes: Kernel
     read_responses: Kernel
+    gather_patches: Kernel
+    """On the CPU only."""
 
     def __init__(self) -> None:
         self._constants: dict[int, tuple[NDArray[Any], Buffer]] = {}

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lineament.arrays import Floats, Image
 
@@ -51,13 +52,18 @@ class Canvas:
             self.image, lines, closed, colour, max(1, int(width * self.unit)), cv2.LINE_AA, _BITS
         )
 
-    def dots(
-        self, points: Floats, colours: list[Colour], radius: float, filled: bool = True
-    ) -> None:
-        """`radius` is in output pixels."""
-        size, width = round(radius * (1 << _BITS)), cv2.FILLED if filled else round(1.5 * self.unit)
-        for centre, colour in zip(self._fixed(points).tolist(), colours, strict=True):
-            cv2.circle(self.image, centre, size, colour, width, cv2.LINE_AA, _BITS)
+    def dots(self, points: Floats, colours: ArrayLike, radius: float, filled: bool = True) -> None:
+        """`radius` is in output pixels. OpenCV's circles snap to pixels, and so would shake."""
+        centres, reach = self.place(points).clip(-1e5, 1e5)[:, None], int(radius) + 2
+        pixels = (
+            centres.round().astype(int) + np.indices((2 * reach + 1,) * 2).reshape(2, -1).T - reach
+        )
+        inwards = radius - np.linalg.norm(pixels - centres, axis=-1)
+        cover = np.minimum(1, 0.5 + (inwards if filled else self.unit - np.abs(inwards)))
+        shown = (cover > 0) & ((pixels >= 0) & (pixels < self.image.shape[1::-1])).all(axis=-1)
+        (x, y), cover = pixels[shown].T, cover[shown][:, None]
+        paint = np.asarray(colours)[np.nonzero(shown)[0]]
+        self.image[y, x] = self.image[y, x] * (1 - cover) + paint * cover + 0.5
 
     def text(
         self, text: str, x: float, y: float, colour: Colour = WHITE, plate: bool = False

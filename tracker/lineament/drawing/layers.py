@@ -38,12 +38,12 @@ def outline(canvas: Canvas, points: Floats, colour: Colour, width: float = 1) ->
 
 
 def dot_radius(canvas: Canvas, points: Floats) -> float:
-    return float(np.clip(np.ptp(canvas.place(points), axis=0).max() / 120, 0.8, 3.5 * canvas.unit))
+    return float(np.clip(np.ptp(canvas.place(points), axis=0).max() / 120, 1.1, 3.5 * canvas.unit))
 
 
 def marks(canvas: Canvas, points: Floats, sureness: Floats) -> None:
-    colours = _UNSURE + (_SURE - _UNSURE) * ((sureness[:, None] - 0.1) / 0.5).clip(0, 1)
-    canvas.dots(points, colours.astype(int).tolist(), dot_radius(canvas, points))
+    colours = _UNSURE + (_SURE - _UNSURE) * sureness[:, None].clip(0, 1)
+    canvas.dots(points, colours, dot_radius(canvas, points))
 
 
 def heat_map(canvas: Canvas, step: Step) -> None:
@@ -104,12 +104,13 @@ def _axes(canvas: Canvas, face: Face) -> None:
 
 
 def _difference(canvas: Canvas, face: Face) -> None:
-    """What GFRM changed: DFRM's shape, and the shape if the change were larger."""
+    """What GFRM changed: DFRM's shape, its own, and each point's move made longer."""
     steps = face.fit.steps
     if steps and steps[-1].textures is not None:
         before = steps[face.fit.chosen].points
         magnified = before + MAGNIFICATION * (face.raw_points - before)
         outline(canvas, before, ORANGE)
+        outline(canvas, face.raw_points, SKY)
         canvas.lines(np.stack([before, magnified], axis=1), PINK, 2)
 
 

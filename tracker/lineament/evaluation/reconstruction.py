@@ -17,7 +17,7 @@ COMPONENTS = 20
 
 
 def _patches(model: Model, pictures: list[Picture]) -> dict[str, Floats]:
-    """`(faces, 68, window * window)` of both kinds, over the same ground, from 0 to 1."""
+    """`(faces, 68, window * window)` of both kinds, on the same ground, 0 to 1."""
     experts = model.stages[-1].filters
     if not isinstance(experts, HogExperts):
         raise InputError("This study needs a model whose last stage has HOG experts.")

@@ -52,7 +52,9 @@ class Fit:
     confidence: float
     """The chance that the points lie on a face, 0 to 1."""
     point_confidence: Floats
-    """`(68,)`: each landmark's response, 0 to 1."""
+    """`(68,)`: the chance that each landmark shows and is in its place."""
+    responses: Floats
+    """`(68,)`: each landmark's response at its point, 0 to 1."""
     start: Floats
     steps: tuple[Step, ...] = ()
     """Empty unless a trace was asked for."""
@@ -64,7 +66,7 @@ class Fit:
     @property
     def score(self) -> float:
         """The mean response at `points`, 0 to 1."""
-        return float(self.point_confidence.mean())
+        return float(self.responses.mean())
 
     @property
     def shown_step(self) -> Step | None:
@@ -74,7 +76,7 @@ class Fit:
     def moved_to(self, points: Floats, steps: tuple[Step, ...]) -> "Fit":
         """A traced fit with other points, scored on the same maps."""
         responses = self.steps[self.chosen].seen.responses_at(points)
-        return replace(self, points=points, point_confidence=responses, steps=steps)
+        return replace(self, points=points, responses=responses, steps=steps)
 
 
 class Fitter(Protocol):

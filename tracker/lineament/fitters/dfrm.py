@@ -85,7 +85,7 @@ class _Cascade:
         for face, start in enumerate(starts):
             shapes, responses = self._shapes.host[first:, face], self._responses.host[first:, face]
             best = int(responses.sum(axis=1).argmax()) if model.keep_best else -1  # lines 8 to 10
-            found = shapes[best].copy(), model.confidence.of(responses), responses[best].copy()
+            found = shapes[best].copy(), *model.confidence.of(responses), responses[best].copy()
             fits.append(Fit(*found, start.copy(), traces[face], chosen=best))
         return fits
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lineament.arrays import Floats, seal_weights
+from lineament.backends.cpu.tracks import judge
 from lineament.backends.layout import POINTS
 from lineament.errors import ModelError
 from lineament.fitters.updates import ParameterUpdate, PointUpdate, YawViews
@@ -44,19 +45,28 @@ class Stage:
 
 @dataclass(frozen=True, eq=False)
 class Confidence:
-    """The chance that a fit lies on a face: a logistic of the tracking stages' responses."""
+    """Logistics of the tracking stages' responses, calibrated on good and bad fits."""
 
     weights: Floats
-    """`(tracking stages, 68)`."""
-    bias: float
+    """`(69, tracking stages * 68)`: a row for each landmark, then one for the whole face."""
+    biases: Floats
 
     def __post_init__(self) -> None:
-        seal_weights("the confidence weights", self.weights, None, POINTS)
+        seal_weights("the confidence weights", self.weights, POINTS + 1, None)
+        seal_weights("the confidence biases", self.biases, POINTS + 1)
 
-    def of(self, responses: Floats) -> float:
-        """`responses` is one face's `(stages, 68)`, and ends with the tracking stages."""
-        log_odds = float(np.vdot(self.weights, responses[-len(self.weights) :])) + self.bias
-        return 0.5 + 0.5 * float(np.tanh(log_odds / 2))
+    @staticmethod
+    def unsure(stages: int) -> "Confidence":
+        zeros = np.zeros((POINTS + 1, stages * POINTS), np.float32)
+        return Confidence(zeros, zeros[:, 0].copy())
+
+    def of(self, responses: Floats) -> tuple[float, Floats]:
+        """The chance that a fit lies on a face, and that each landmark shows and is in its place.
+
+        `responses` is the fit's `(stages, 68)`, and ends with the tracking stages.
+        """
+        chances = judge(responses.ravel(), self.weights, self.biases)
+        return float(chances[-1]), chances[:-1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +92,7 @@ class Model:
             raise ModelError("its number of stages, or its first tracking stage, is out of range")
         if any(stage.views is not self.views for stage in self.stages):
             raise ModelError("its stages disagree about the shape model")
-        if len(self.confidence.weights) != len(self.stages) - self.track_from:
+        if self.confidence.weights.shape[1] != POINTS * (len(self.stages) - self.track_from):
             raise ModelError("its confidence weights do not match its stages")
         if self.pct_scorers and self.pct_start is None:
             raise ModelError("its PCT methods have nothing to start from")

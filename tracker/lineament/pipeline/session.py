@@ -52,6 +52,7 @@ class Session:
         self._loaded: tuple[str, ...] = ()
         self._senders: dict[str, Sink] = {}
         self._players: list[Player] = []
+        self._switching = 0
         self._last: Played | None = None
         self._wake, self._closing = threading.Condition(), False
         self._frames: deque[Played] = deque()
@@ -80,6 +81,7 @@ class Session:
                 0,
             )
             self._frames.clear()
+            self._switching += 1
             self._post(self._forget)
         self._players = [player for player in self._players if player.thread.is_alive()] + [
             self.player
@@ -216,7 +218,10 @@ class Session:
             )
         if self.take:
             result.timings["encode"] = self.take.recorder.timings.get("encode", 0.0)
-        self._listener.result(result)
+        with self._wake:
+            if self._switching:  # this frame is of a source that has been left
+                return
+            self._listener.result(result)
         for sender in self._senders.values():
             sender.write(result)
         if self.take and record:
@@ -231,6 +236,8 @@ class Session:
             self._track(self._last._replace(frame=frame, paused=True), record=False)
 
     def _forget(self) -> None:
+        with self._wake:
+            self._switching -= 1
         self._last = None
         self._finish_take()
         if self.tracker:

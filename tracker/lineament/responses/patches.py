@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from lineament.arrays import Buffer
-from lineament.backends.cpu.hog import gather_patches
 from lineament.backends.layout import ORIENTATIONS, POINTS
 from lineament.errors import ModelError
 from lineament.responses.experts import HogReader
@@ -42,7 +41,9 @@ class PatchResponder(HogReader):
 
     def respond(self, shapes: Buffer) -> None:
         self.extract_under(shapes)
-        gather_patches(self.features, self.centres, self._width, self._patch, self.maps)
+        self.backend.gather_patches(
+            self.features, self.centres, self._width, self._patch, self.maps
+        )
 
     def read(self, shapes: Buffer, responses: Buffer) -> None:
         """Patches are no probabilities, so there is nothing to read."""

@@ -166,10 +166,10 @@ class Search:
         return sure + doubtful
 
     def _tile_around(self, spot: Spot) -> Tile:
-        reach, (width, height) = 1.3 * spot.width, self._size
+        reach, (width, height) = 1.9 * spot.width, self._size
         left, right = (int(min(max(x, 0), width)) for x in (spot.x - reach, spot.x + reach))
         top, bottom = (int(min(max(y, 0), height)) for y in (spot.y - reach, spot.y + reach))
-        return Tile(left, top, right, bottom, 0.8 * spot.width)
+        return Tile(left, top, right, bottom, 0.85 * spot.width)
 
 
 def _thumbnail(image: Image) -> Image:

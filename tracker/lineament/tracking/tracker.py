@@ -23,6 +23,7 @@ from lineament.tracking.track import Spot, Track
 KEEP_CONFIDENCE, ACQUIRE_CONFIDENCE = 0.5, 0.95
 _NUMBER = float, int, np.floating, np.integer, Fraction
 _SMALLEST_WIDTH = 20  # px
+_OVERHANG = 0.25  # face widths by which a face's centre may lie outside the frame
 _FAR = 0.12  # face widths; a face that moved more than expected by this is fitted again
 
 _USUAL_STEP, _LONGEST_STEP = 1 / 30, 1.0  # seconds
@@ -132,8 +133,14 @@ class Tracker:
         return fits
 
     def _is_face(self, fit: Fit, spot: Spot, confidence: float) -> bool:
-        inside = 0 <= spot.x < self._size[0] and 0 <= spot.y < self._size[1]
+        inside = abs(self._way_in(spot, -_OVERHANG)) == 0
         return fit.confidence >= confidence and inside and spot.width >= _SMALLEST_WIDTH
+
+    def _way_in(self, spot: Spot, margin: float) -> complex:
+        """The shift that brings a face's centre `margin` of its width inside the frame."""
+        edge, (width, height) = margin * spot.width, self._size
+        x, y = min(max(spot.x, edge), width - edge), min(max(spot.y, edge), height - edge)
+        return complex(x - spot.x, y - spot.y)
 
     def _follow(self, image: Image, trace: bool, afresh: bool) -> None:
         tracks, self._tracks, clock = self._tracks[: self.max_faces], [], self._clock
@@ -166,9 +173,15 @@ class Tracker:
         clock = self._clock
         self._lost = [track for track in self._lost if clock - track.seen_at < _GRACE]
         for track in list(self._lost):
-            if clock - track.tried_at >= _RETRY or clock - track.seen_at < _RETRY:
+            # A face that left the frame will come back in where it went out.
+            start = track.expected(clock)
+            shift = self._way_in(Spot.of(start), _OVERHANG / 2)
+            due = _RETRY / 3 if shift else _RETRY
+            if clock - track.tried_at >= due or clock - track.seen_at < _RETRY:
                 track.tried_at = clock
-                if self._verify(image, track.expected(clock), trace):
+                if self._verify(
+                    image, start + np.array((shift.real, shift.imag), np.float32), trace
+                ):
                     return
         tracked, lost = ([track.spot for track in group] for group in (self._tracks, self._lost))
         for proposals in self.search.proposals(Situation(image, clock, tracked, lost, afresh)):

@@ -16,7 +16,7 @@ from lineament.training.solvers import linear_svm, logistic_regression, principa
 from lineament.training.starts import jittered
 
 _MOST_PICTURES = 4000
-_SVM_RIDGE = 0.1
+_SVM_RIDGE = 0.01
 _NEGATIVES = 3
 _NEAREST_NEGATIVE = 1.9  # cells
 _CROP_JITTER = Jitter(shift=0.02, scale=0.04, roll_degrees=4)

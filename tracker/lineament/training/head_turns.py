@@ -14,6 +14,7 @@ from lineament.training.recipe import Augmentation
 from lineament.training.solvers import ridge_regression
 
 _MOST_YAW, _MOST_YAW_ADDED, _MOST_PITCH_ADDED = np.radians([40, 27, 16])
+_LEAST_YAW_SPREAD = np.radians(8)
 _UNDER_FOREHEAD = [26, 24, 19, 17]
 _OUTLINE = [*scheme.JAW[::2], *range(POINTS, POINTS + len(_UNDER_FOREHEAD))]
 _HEAD = POINTS + len(_UNDER_FOREHEAD) + len(UPPER_LIDS)
@@ -39,7 +40,14 @@ class HeadWarper:
         # Labels follow the silhouette, which slides over a turning head. The modes take that up.
         terms = _yaw_terms(self._params[:, YAW])
         self._modes_by_yaw, _ = ridge_regression(terms, self._params[:, RIGID:], 1e-5)
+        if self._params[:, YAW].std() < _LEAST_YAW_SPREAD:  # nothing to learn that from
+            self._modes_by_yaw[:] = 0
         self._triangles: dict[int, np.ndarray] = {}
+
+    @property
+    def turns(self) -> Floats:
+        """How far each picture's face is from frontal, in radians."""
+        return np.hypot(self._params[:, YAW], self._params[:, PITCH])
 
     def warp(self, index: int, shares: Augmentation, rng: np.random.Generator) -> Picture:
         picture, params = self._pictures[index], self._params[index]

@@ -1,6 +1,8 @@
 """Training the learned filters. This is the only module that imports PyTorch."""
 
+import functools
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from lineament.errors import InputError
 from lineament.responses.network import PEAK_DEVIATION, LearnedFilters
 from lineament.training.network_samples import NetworkSamples
 from lineament.training.progress import Progress
-from lineament.training.recipe import NetworkRecipe
+from lineament.training.recipe import NetworkRecipe, Phase
 
 _CHECKPOINT_STEPS = 500
 _WARM_UP, _COOL_DOWN = 0.02, 0.6  # shares of the run
@@ -130,7 +132,7 @@ def _loss(logits: Tensor, points: Tensor, visible: Tensor, spacing: float) -> Te
 
 def train_network(
     recipe: NetworkRecipe,
-    samples: NetworkSamples,
+    samples_for: Callable[[Phase], NetworkSamples],
     seed: int,
     checkpoint: Path,
     identity: str,
@@ -151,19 +153,19 @@ def train_network(
     ]
     parts: list[Any] = [network, *optimisers]
 
-    done, steps = 0, math.ceil(recipe.samples / recipe.batch)
-    if checkpoint.exists():
-        done = _resume(checkpoint, identity, parts)
+    schedule = [entry for phase in recipe.phases for entry in _schedule(phase, recipe.batch)]
+    done, steps = _resume(checkpoint, identity, parts) if checkpoint.exists() else 0, len(schedule)
+    samples_for = functools.lru_cache(1)(samples_for)
     for step in progress(range(done, steps), "Learned filters"):
-        rate = min(1, (step + 1) / (_WARM_UP * steps), (steps - step) / (_COOL_DOWN * steps))
-        batch = samples.batch(recipe.batch, np.random.default_rng([seed, step]))
+        phase, rate = schedule[step]
+        batch = samples_for(phase).batch(recipe.batch, np.random.default_rng([seed, step]))
         crops, points, visible = (torch.from_numpy(array).to(device) for array in batch)
         with torch.autocast(device.type, torch.bfloat16, enabled=halved):
             logits = network(crops[..., None].permute(0, 3, 1, 2))
         network.zero_grad()
         _loss(logits, points, visible, recipe.architecture.spacing).backward()
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = rate * recipe.learning_rate
+            optimiser.param_groups[0]["lr"] = rate
             optimiser.step()
         if (step + 1) % _CHECKPOINT_STEPS == 0 or step + 1 == steps:
             states = [part.state_dict() for part in parts]
@@ -171,6 +173,15 @@ def train_network(
             torch.save({"identity": identity, "done": step + 1, "states": states}, unfinished)
             unfinished.replace(checkpoint)
     return network.export()
+
+
+def _schedule(phase: Phase, batch: int) -> list[tuple[Phase, float]]:
+    """Each step's learning rate."""
+    steps = math.ceil(phase.samples / batch)
+    shares = (
+        min(1, (n + 1) / _WARM_UP / steps, (steps - n) / _COOL_DOWN / steps) for n in range(steps)
+    )
+    return [(phase, share * phase.learning_rate) for share in shares]
 
 
 def _resume(checkpoint: Path, identity: str, parts: list[Any]) -> int:

@@ -42,15 +42,15 @@ def train_pct(
     rng: np.random.Generator,
     progress: Progress,
 ) -> PctScorer:
-    pictures = pictures[: recipe.faces]
+    pictures, tuning = pictures[: recipe.faces], recipe.methods[method]
     upright = frame.upright(np.array([picture.points for picture in pictures]))
     shape_model = learn_shape_model_2d(upright, SIMILARITY_MODES + recipe.modes)
     scales = _SCALES if method == "ms-pct-ram" else 1
     image = ShapeFreeImage(
         shape_model, recipe.face_width, recipe.side, scales, recipe.reach, recipe.steepness
     )
-    spread = shape_model.deviations * recipe.methods[method].noise
-    spread[:SIMILARITY_MODES] = recipe.rigid_noise * np.sqrt(POINTS)
+    spread = shape_model.deviations * tuning.noise
+    spread[:SIMILARITY_MODES] = tuning.rigid_noise * np.sqrt(POINTS)
     pixels, rungs = _ladders(recipe, image, spread, pictures, frame, rng)
     comparisons = (
         _singles(rungs) if method == "pct-bam" else _pairs(rungs, recipe.random_pairs, rng)
@@ -68,9 +68,7 @@ def train_pct(
         weak.append((place, weights, threshold))
     places, *arrays = zip(*weak, strict=True)
     weights, thresholds = (np.array(array, np.float32) for array in arrays)
-    return PctScorer(
-        method, image, places, weights, thresholds, spread, recipe.methods[method].prior
-    )
+    return PctScorer(method, image, places, weights, thresholds, spread, tuning.prior)
 
 
 def _ladders(

@@ -64,13 +64,21 @@ class Starts(Settings):
     ranges: Ranges | None = None
 
 
+class Phase(Settings):
+    """A run of training, whose learning rate rises, holds, and falls to nothing."""
+
+    samples: Count
+    learning_rate: Positive = 0.004
+    favour_turned: Amount = 0
+    """How much more often a face turned by 25 degrees is drawn than a frontal one."""
+    augmentation: Augmentation = Augmentation()
+
+
 class NetworkRecipe(Settings):
     architecture: Architecture
-    samples: Count
+    phases: Annotated[tuple[Phase, ...], Field(min_length=1)]
     batch: Annotated[int, Field(ge=2)] = 64
-    learning_rate: Positive = 0.004
     weight_decay: Amount = 0.05
-    augmentation: Augmentation = Augmentation()
 
 
 class StageRecipe(Settings):
@@ -124,6 +132,8 @@ class GfrmRecipe(Settings):
 class PctTuning(Settings):
     noise: Positive
     """The length of a training direction, in deviations of each mode."""
+    rigid_noise: Amount = 0
+    """The same for the similarity. With none, fitting leaves that as it starts."""
     prior: Amount
     """The weight of the shape prior in fitting."""
 
@@ -132,9 +142,9 @@ class PctRecipe(Settings):
     """The defaults are the protocol of Gao et al. (2012), where they give one."""
 
     methods: dict[PctMethod, PctTuning] = {
-        "pct-ram": PctTuning(noise=1.6, prior=0.6),
-        "ms-pct-ram": PctTuning(noise=1.6, prior=0.6),
-        "pct-bam": PctTuning(noise=2.4, prior=1.5),
+        "pct-ram": PctTuning(noise=1.6, prior=0.7),
+        "ms-pct-ram": PctTuning(noise=1.6, prior=0.7),
+        "pct-bam": PctTuning(noise=4, prior=1.2),
     }
     faces: Count = 400
     face_width: Annotated[int, Field(ge=16, le=192)] = 40
@@ -144,12 +154,11 @@ class PctRecipe(Settings):
     modes: Annotated[int, Field(ge=1, le=132)] = 15
     directions: Count = 10
     steps: Count = 6
-    rigid_noise: Amount = 0
-    """With none, fitting leaves the similarity as it starts."""
     random_pairs: Annotated[int, Field(ge=0)] = 0
     """R, for each direction. 0 takes adjacent pairs."""
     rankers: Count = 100
-    candidates: Count = 60
+    candidates: Count = 200
+    """How many places each round of boosting tries."""
     start: CascadeRecipe = CascadeRecipe(
         pictures=4000, stages=(StageRecipe(face_width=28, modes=12, repeat=3),)
     )

@@ -83,7 +83,7 @@ def logistic_regression(inputs: Floats, truth: Floats, ridge: float) -> tuple[Fl
     """Weights and bias of the log-odds that `truth` is 1, with both classes weighing the same."""
     design = np.column_stack([inputs, np.ones(len(inputs))])
     share = np.where(truth > 0, 0.5 / max(truth.sum(), 1), 0.5 / max((1 - truth).sum(), 1))
-    penalty = np.diag([*[2 * ridge] * (design.shape[1] - 1), 1e-9])
+    penalty = np.diag([*[2 * ridge] * (design.shape[1] - 1), 1e-6])
     solution = np.zeros(design.shape[1])
     for _ in range(_NEWTON_STEPS):
         chance = 0.5 + 0.5 * np.tanh(design @ solution / 2)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from lineament.backends.layout import POINTS
 from lineament.errors import InputError
 from lineament.fitters.model import Confidence, Model
 from lineament.io.datasets import LabelledFace
@@ -22,11 +21,11 @@ from lineament.training.network_samples import NetworkSamples
 from lineament.training.pct import train_pct
 from lineament.training.pictures import Picture, load_pictures
 from lineament.training.progress import Progress, silent
-from lineament.training.recipe import Recipe
+from lineament.training.recipe import Phase, Recipe
 from lineament.training.shape_models import learn_frame, learn_shape_model
 
 FEWEST_FACES = 10
-_CONFIDENCE_PICTURES = 3000
+_CONFIDENCE_PICTURES = 5000
 _NETWORK_FACE_WIDTH = 110  # more pixels would only slow augmentation down
 
 
@@ -58,13 +57,15 @@ def train(
     def cascade(recipe: Recipe) -> Model:
         chosen = pictures[: recipe.pictures]
         stages = CascadeTrainer(recipe, chosen, frame, shape_model, network, progress).train()
-        unsure = Confidence(np.zeros((len(stages) - recipe.track_from, POINTS), np.float32), 0.0)
+        unsure = Confidence.unsure(len(stages) - recipe.track_from)
         settings = recipe.model_dump_json()
         return Model(
             frame, shape_model, stages, recipe.track_from, recipe.keep_best, unsure, settings
         )
 
-    model = calibrated(cascade(recipe), pictures[:_CONFIDENCE_PICTURES], chance(2), progress)
+    model = calibrated(
+        cascade(recipe), originals, min(recipe.pictures, _CONFIDENCE_PICTURES), chance(2), progress
+    )
     if recipe.gfrm:
         holistic = train_holistic(recipe.gfrm, pictures, frame, shape_model, chance(3), progress)
         model = replace(model, holistic=holistic)
@@ -95,8 +96,12 @@ def _train_filters(
         picture.shrunk(_NETWORK_FACE_WIDTH / float(frame.width(picture.points)))
         for picture in pictures
     ]
-    augmenter = Augmenter(small, frame, shape_model, recipe.network.augmentation)
-    samples = NetworkSamples(augmenter, frame, recipe.network.architecture)
+    architecture = recipe.network.architecture
+
+    def samples(phase: Phase) -> NetworkSamples:
+        augmenter = Augmenter(small, frame, shape_model, phase.augmentation)
+        return NetworkSamples(augmenter, frame, architecture, phase.favour_turned)
+
     identity = hashlib.sha256(f"{recipe.seed} {recipe.network.model_dump_json()}".encode())
     for picture in pictures:
         identity.update(picture.points.tobytes())

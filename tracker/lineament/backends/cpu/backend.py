@@ -1,17 +1,26 @@
 """The CPU as a back end."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
+from numba import typeof
+from numba.extending import is_jitted
 from numpy.typing import DTypeLike, NDArray
 
 from lineament.arrays import Buffer, Floats
-from lineament.backends.base import Backend, Shared, Work
+from lineament.backends.base import Backend, Kernel, Shared, Work
 from lineament.backends.cpu import crops, hog, maps, updates
 from lineament.backends.layers import Architecture
 
 _CACHE_LINE = 64
+_KERNELS = {
+    crops: ("place", "warp", "standardise"),
+    hog: ("find_spans", "hog", "respond", "gather_patches"),
+    maps: ("locate", "project", "read_responses"),
+    updates: ("regress", "draw_shapes", "advance", "pose_shapes"),
+}
 
 
 class CpuBackend(Backend):
@@ -20,12 +29,18 @@ class CpuBackend(Backend):
 
     def __init__(self) -> None:
         super().__init__()
-        self.place, self.warp, self.standardise = crops.place, crops.warp, crops.standardise
-        self.find_spans, self.hog, self.respond = hog.find_spans, hog.hog, hog.respond
-        self.locate, self.project = maps.locate, maps.project
-        self.read_responses = maps.read_responses
-        self.regress, self.draw_shapes = updates.regress, updates.draw_shapes
-        self.advance, self.pose_shapes = updates.advance, updates.pose_shapes
+        self._tape: list[Work] | None = None
+        for module, names in _KERNELS.items():
+            for name in names:
+                setattr(self, name, partial(self._call, getattr(module, name)))
+
+    def _call(self, kernel: Kernel, *arguments: object) -> None:
+        if self._tape is None:
+            kernel(*arguments)
+            return
+        if is_jitted(kernel):  # the types never change, so numba need not look at them again
+            kernel = cast(Any, kernel).compile(tuple(map(typeof, arguments)))
+        self._tape.append(partial(kernel, *arguments))
 
     def copy(self, array: NDArray[Any]) -> Buffer:
         memory = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
@@ -52,7 +67,20 @@ class CpuBackend(Backend):
 
         cells = architecture.cells
         logits = self.zeros(len(crops), architecture.layers[-1].channels, cells, cells)
-        return bind_network(architecture, weights, biases, crops[:, None], logits), logits
+        run = bind_network(architecture, weights, biases, crops[:, None], logits)
+        return partial(self._call, run), logits
 
     def record(self, work: Work, inputs: Sequence[Shared], outputs: Sequence[Shared]) -> Work:
-        return work
+        """Like a CUDA graph, the replay skips all the Python between the kernels."""
+        tape: list[Work] = []
+        self._tape = tape
+        try:
+            work()
+        finally:
+            self._tape = None
+
+        def replay() -> None:
+            for call in tape:
+                call()
+
+        return replay

@@ -1,4 +1,4 @@
-"""How every CPU kernel is compiled, and the eight-lane vector that the filters use."""
+"""How every CPU kernel is compiled, and the scalar functions that they share."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -7,7 +7,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import types
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,63 +20,16 @@ def kernel(function: Function) -> Function:
     return cast(Function, compile_(function))
 
 
+def inlined(function: Function) -> Function:
+    """For helpers of inner loops, whose vectors must stay in registers."""
+    return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))
+
+
 @kernel
 def clamp(value: Any, low: Any, high: Any) -> Any:
     """`value` within its limits; `low` for NaN."""
     value = value if value > low else low
     return value if value < high else high
-
-
-class _Lanes(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="float32x8")
-
-
-_LANES = _Lanes()
-_VECTOR = ir.VectorType(ir.FloatType(), 8)
-
-
-@register_model(_Lanes)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, front_type: Any) -> None:
-        super().__init__(manager, front_type, _VECTOR)
-
-
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    return builder.bitcast(builder.gep(data, [args[1]]), _VECTOR.as_pointer())
-
-
-@intrinsic
-def zero_lanes(_typing: Any) -> Any:
-    return _LANES(), lambda *_: ir.Constant(_VECTOR, None)
-
-
-@intrinsic
-def add_scaled(_typing: Any, array: Any, index: Any, weight: Any, total: Any) -> Any:
-    """`total + weight * array.flat[index : index + 8]`."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        blank = ir.Constant(_VECTOR, None)
-        first = builder.insert_element(blank, args[2], ir.IntType(32)(0))
-        everywhere = ir.Constant(ir.VectorType(ir.IntType(32), 8), None)
-        weights = builder.shuffle_vector(first, blank, everywhere)
-        values = builder.load(_address(context, builder, signature, args), align=4)
-        product = builder.fmul(values, weights, flags=["contract"])
-        return builder.fadd(product, args[3], flags=["contract"])
-
-    return _LANES(array, types.intp, types.float32, _LANES), emit
-
-
-@intrinsic
-def store_lanes(_typing: Any, array: Any, index: Any, lanes: Any) -> Any:
-    """`array.flat[index : index + 8] = lanes`."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[2], _address(context, builder, signature, args), align=4)
-        return context.get_dummy_value()
-
-    return types.void(array, types.intp, _LANES), emit
 
 
 @intrinsic

@@ -1,15 +1,25 @@
 """HOG features, and the patch experts' responses to them."""
 
+from typing import Any
+
 import numpy as np
 
 from lineament.arrays import Buffer
-from lineament.backends.cpu.compiler import (
-    add_scaled,
-    clamp,
-    exponential,
-    kernel,
-    store_lanes,
-    zero_lanes,
+from lineament.backends.cpu.compiler import clamp, exponential, inlined, kernel
+from lineament.backends.cpu.lanes import (
+    blended,
+    eight_of,
+    joined,
+    larger,
+    load8,
+    load16,
+    quotient,
+    root,
+    smaller,
+    store,
+    with_last_of,
+    zeros8,
+    zeros16,
 )
 from lineament.backends.layout import (
     CELL,
@@ -43,114 +53,137 @@ def find_spans(centres: Buffer, face_width: float, cells: int, reach: int, spans
                 corner = int(corner_cell(centres[face, point, axis], face_width, cells, reach))
                 first, last = min(first, corner), max(last, corner + reach)
             if axis == 0:  # whole vectors along a row
-                length = min(cells, -((first - last) // TILE) * TILE)
+                length = -((first - last) // TILE) * TILE
                 first = min(first, cells - length)
                 last = first + length
             spans[face, axis] = CELL * first
             spans[face, axis + 2] = CELL * last + CELL_BORDER
 
 
+@inlined
+def _votes(crop: Buffer, at: int, side: int) -> Any:
+    """Sixteen gradients, each split between its two nearest of eight directions."""
+    zero, diagonal = f32(0), f32(1.41421356)
+    right, down = (
+        load16(crop, at + 1) - load16(crop, at - 1),
+        load16(crop, at + side) - load16(crop, at - side),
+    )
+    left, up = zero - right, zero - down
+    across, along = larger(right, left), larger(down, up)
+    right, left = larger(right, zero), larger(left, zero)
+    down, up = larger(down, zero), larger(up, zero)
+    both = smaller(across, along)
+    return (
+        larger(right - both, zero), diagonal * smaller(right, down),
+        larger(down - both, zero), diagonal * smaller(left, down),
+        larger(left - both, zero), diagonal * smaller(left, up),
+        larger(up - both, zero), diagonal * smaller(right, up),
+    )  # fmt: skip
+
+
+@inlined
+def _store_seven(planes: Buffer, at: int, lanes: Any) -> None:
+    store(planes, at, with_last_of(lanes, load8(planes, at)))
+
+
 @kernel
 def hog(crops: Buffer, spans: Buffer, patch: int, features: Buffer) -> None:
-    """Split each gradient between its two nearest of 8 directions, pool, and take the root."""
-    side = crops.shape[1]
-    votes, pooled = np.empty((4, ORIENTATIONS, side), f32), np.empty(side, f32)
-    zero, diagonal = f32(0), f32(np.sqrt(2))
+    """Pool each direction's votes 1, 3, 3, 1 along both axes, and take the root.
+
+    It goes down strips of 16 pixels, which make 7 cells.
+    """
+    side, cells, three = crops.shape[1], features.shape[2], f32(3)
+    upper_halves = np.zeros(ORIENTATIONS * 16, f32)
     for face in range(len(crops)):
         crop, planes = crops[face], features[face]
-        left, top = spans[face, 0], spans[face, 1]
-        pixels = spans[face, 2] - left - 2
-        first, cells = left // CELL, (pixels - 2) // CELL
-        for row in range(spans[face, 3] - top - 2):
-            above, below = crop[top + row, left + 1 :], crop[top + row + 2, left + 1 :]
-            before, after = crop[top + row + 1, left:], crop[top + row + 1, left + 2 :]
-            vote = votes[row & 3]
-            for x in range(pixels):
-                dx, dy = after[x] - before[x], below[x] - above[x]
-                vote[0, x] = max(zero, dx - abs(dy))
-                vote[2, x] = max(zero, dy - abs(dx))
-                vote[4, x] = max(zero, -dx - abs(dy))
-                vote[6, x] = max(zero, -dy - abs(dx))
-            for x in range(pixels):
-                dx, dy = diagonal * (after[x] - before[x]), diagonal * (below[x] - above[x])
-                vote[1, x] = max(zero, min(dx, dy))
-                vote[3, x] = max(zero, min(-dx, dy))
-                vote[5, x] = max(zero, min(-dx, -dy))
-                vote[7, x] = max(zero, min(dx, -dy))
-            if row < 3 or row % 2 == 0:
-                continue
-            y = (top + row - 3) // CELL
-            sums, squares = planes[SUMS, y, first:], planes[SQUARES, y, first:]
-            for x in range(cells):
-                sums[x] = squares[x] = 0
-            for way in range(ORIENTATIONS):
-                a, b = votes[(row - 3) & 3, way], votes[(row - 2) & 3, way]
-                c, d = votes[(row - 1) & 3, way], votes[row & 3, way]
-                for x in range(pixels):
-                    pooled[x] = a[x] + d[x] + f32(3) * (b[x] + c[x])
-                out = planes[way, y, first:]
-                for x in range(cells):
-                    inner = pooled[2 * x + 1] + pooled[2 * x + 2]
-                    energy = (pooled[2 * x] + pooled[2 * x + 3] + f32(3) * inner) * f32(1 / 64)
-                    root = np.sqrt(energy)
-                    out[x] = root
-                    sums[x] += root
-                    squares[x] += energy
-        rows = (spans[face, 3] - top - CELL_BORDER) // CELL
-        _patch_gains(planes, top // CELL, first, rows, cells, patch)
+        left, top = spans[face, 0] // CELL, spans[face, 1] // CELL
+        right, bottom = (
+            (spans[face, 2] - CELL_BORDER) // CELL,
+            (spans[face, 3] - CELL_BORDER) // CELL,
+        )
+        for strip in range(left, right, 7):
+            x = min(strip, right - 7)
+            for y in range(top - 1, bottom):
+                at = (CELL * y + 3) * side + CELL * x + 1
+                first, second = _votes(crop, at, side), _votes(crop, at + side, side)
+                sums = squares = zeros8()
+                at = max(y, top) * cells + x  # the first round only fills `upper_halves`
+                for way in range(ORIENTATIONS):
+                    column = load16(upper_halves, 16 * way) + three * first[way] + second[way]
+                    store(upper_halves, 16 * way, first[way] + three * second[way])
+                    inner = eight_of(column, 1, 2) + eight_of(column, 2, 2)
+                    energy = (
+                        eight_of(column, 0, 2) + eight_of(column, 3, 2) + three * inner
+                    ) * f32(1 / 64)
+                    feature = root(energy)
+                    _store_seven(planes, way * cells * cells + at, feature)
+                    sums, squares = sums + feature, squares + energy
+                _store_seven(planes, SUMS * cells * cells + at, sums)
+                _store_seven(planes, SQUARES * cells * cells + at, squares)
+        _patch_gains(planes, left, top, right, bottom, patch)
 
 
 @kernel
-def _patch_gains(planes: Buffer, top: int, left: int, rows: int, cells: int, patch: int) -> None:
+def _patch_gains(planes: Buffer, left: int, top: int, right: int, bottom: int, patch: int) -> None:
     """The normalisation P of Eq. 3. Its zero mean is already in the experts' weights."""
-    columns, boxes = np.zeros((2, cells + patch), f32), np.empty((2, cells), f32)
-    share, flat, side = f32(1 / (ORIENTATIONS * patch * patch)), planes.reshape(-1), planes.shape[1]
-    for y in range(top, top + rows - patch + 1):
-        for moment in range(2):
-            origin = ((SUMS + moment) * side + y) * side + left
-            for x in range(0, cells, TILE):
-                total = zero_lanes()
-                for down in range(patch):
-                    total = add_scaled(flat, origin + down * side + x, share, total)
-                store_lanes(columns[moment], x, total)
-        for moment in range(2):
-            for x in range(0, cells, TILE):
-                total = zero_lanes()
-                for across in range(patch):
-                    total = add_scaled(columns[moment], x + across, f32(1), total)
-                store_lanes(boxes[moment], x, total)
-        gains = planes[GAINS, y, left:]
-        for x in range(cells):
-            variance = max(f32(0), boxes[1, x] - boxes[0, x] * boxes[0, x])
-            gains[x] = f32(1) / np.sqrt(variance + f32(PATCH_NOISE))
+    cells, share = planes.shape[1], f32(1 / (ORIENTATIONS * patch * patch))
+    rows = np.empty((cells, 16), f32)
+    for x in range(left, right, TILE):
+        for y in range(top, bottom):
+            moments, at = zeros16(), (SUMS * cells + y) * cells + x
+            for across in range(at, at + patch):
+                moments = moments + joined(
+                    load8(planes, across), load8(planes, across + cells * cells)
+                )
+            store(rows, 16 * y, moments * share)
+        for y in range(top, bottom - patch + 1):
+            moments = zeros16()
+            for down in range(y, y + patch):
+                moments = moments + load16(rows, 16 * down)
+            mean = eight_of(moments, 0, 1)
+            variance = larger(eight_of(moments, 8, 1) - mean * mean, f32(0))
+            store(
+                planes,
+                (GAINS * cells + y) * cells + x,
+                quotient(f32(1), root(variance + f32(PATCH_NOISE))),
+            )
 
 
-@kernel
-def _score_tile(planes: Buffer, y: int, x: int, weights: Buffer, scores: Buffer, at: int) -> None:
-    """One expert on 8 x 8 patches: a row of them per vector, a vector per accumulator."""
-    side, stride = planes.shape[1], scores.shape[1]
-    s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = zero_lanes()
+@inlined
+def _two_rows(planes: Buffer, at: int, cells: int) -> Any:
+    return joined(load8(planes, at), load8(planes, at + 4 * cells))
+
+
+@inlined
+def _score_tile(
+    planes: Buffer, corner: int, weights: Buffer, patch: int, scores: Buffer, at: int
+) -> None:
+    """One expert on 8 x 8 patches. A vector holds rows n and n + 4; rows slide in registers."""
+    cells, stride = planes.shape[1], scores.shape[1]
+    s0 = s1 = s2 = s3 = t0 = t1 = t2 = t3 = zeros16()
     for way in range(ORIENTATIONS):
-        for down in range(weights.shape[1]):
-            origin = (way * side + y + down) * side + x
-            for across in range(weights.shape[2]):
-                weight, index = weights[way, down, across], origin + across
-                s0 = add_scaled(planes, index, weight, s0)
-                s1 = add_scaled(planes, index + side, weight, s1)
-                s2 = add_scaled(planes, index + 2 * side, weight, s2)
-                s3 = add_scaled(planes, index + 3 * side, weight, s3)
-                s4 = add_scaled(planes, index + 4 * side, weight, s4)
-                s5 = add_scaled(planes, index + 5 * side, weight, s5)
-                s6 = add_scaled(planes, index + 6 * side, weight, s6)
-                s7 = add_scaled(planes, index + 7 * side, weight, s7)
-    store_lanes(scores, at, s0)
-    store_lanes(scores, at + stride, s1)
-    store_lanes(scores, at + 2 * stride, s2)
-    store_lanes(scores, at + 3 * stride, s3)
-    store_lanes(scores, at + 4 * stride, s4)
-    store_lanes(scores, at + 5 * stride, s5)
-    store_lanes(scores, at + 6 * stride, s6)
-    store_lanes(scores, at + 7 * stride, s7)
+        for across in range(patch):
+            first = way * cells * cells + corner + across
+            r0, r1 = _two_rows(planes, first, cells), _two_rows(planes, first + cells, cells)
+            r2 = _two_rows(planes, first + 2 * cells, cells)
+            for down in range(patch):
+                r3, weight = (
+                    _two_rows(planes, first + (down + 3) * cells, cells),
+                    weights[way, down, across],
+                )
+                s0, s1, s2, s3 = (
+                    s0 + weight * r0,
+                    s1 + weight * r1,
+                    s2 + weight * r2,
+                    s3 + weight * r3,
+                )
+                r0, r1, r2 = r1, r2, r3
+            # Two sets of sums take turns, so that neither waits for its last term.
+            s0, s1, s2, s3, t0, t1, t2, t3 = t0, t1, t2, t3, s0, s1, s2, s3
+    for row, total in enumerate((s0 + t0, s1 + t1, s2 + t2, s3 + t3)):
+        scaled = total * _two_rows(planes, (GAINS * cells + row) * cells + corner, cells)
+        store(scores, at + row * stride, eight_of(scaled, 0, 1))
+        store(scores, at + (row + 4) * stride, eight_of(scaled, 8, 1))
 
 
 @kernel
@@ -164,31 +197,32 @@ def respond(
     maps: Buffer,
 ) -> None:
     """Eqs. 2 and 3 in a window centred on each landmark, between cells where it lies so."""
-    cells, window = features.shape[2], maps.shape[2]
-    reach, scores = window + weights.shape[3], np.empty((window + 1, window + 1), f32)
+    cells, window, limit = features.shape[2], maps.shape[2], f32(LARGEST_LOGIT)
+    patch, stride = weights.shape[3], window + 1
+    reach = window + patch
+    # Both are a little longer than their contents, as a row's last vector runs over its end.
+    scores, logits = np.zeros((stride + 1, stride), f32), np.empty(maps[0].size + 1, f32)
     for face in range(len(maps)):
         planes, view = features[face], views[face]
         for point in range(maps.shape[1]):
             x = corner_cell(centres[face, point, 0], face_width, cells, reach)
             y = corner_cell(centres[face, point, 1], face_width, cells, reach)
-            left, top = int(x), int(y)
             for down in range(0, window, TILE):
                 for across in range(0, window, TILE):
-                    at = down * (window + 1) + across
-                    _score_tile(planes, top + down, left + across, weights[view, point], scores, at)
-            for down in range(window + 1):
-                for across in range(window + 1):
-                    scores[down, across] *= planes[GAINS, u64(top + down), u64(left + across)]
-            right, lower, bias = f32(x - left), f32(y - top), biases[view, point]
+                    corner = (int(y) + down) * cells + int(x) + across
+                    expert, at = weights[view, point], down * stride + across
+                    if patch == 5:  # as a constant, the usual size unrolls
+                        _score_tile(planes, corner, expert, 5, scores, at)
+                    else:
+                        _score_tile(planes, corner, expert, patch, scores, at)
+            right, lower, bias = f32(x - int(x)), f32(y - int(y)), biases[view, point]
             for down in range(window):
-                for across in range(window):
-                    above, below = scores[down, across], scores[down + 1, across]
-                    above += (scores[down, across + 1] - above) * right
-                    below += (scores[down + 1, across + 1] - below) * right
-                    maps[face, point, down, across] = above + (below - above) * lower + bias
-    flat, limit = maps.reshape(-1), f32(LARGEST_LOGIT)
-    for index in range(len(flat)):
-        flat[index] = f32(1) / (f32(1) + exponential(clamp(-flat[index], -limit, limit)))
+                for across in range(0, window, TILE):
+                    values = blended(scores, down * stride + across, stride, right, lower)
+                    store(logits, (point * window + down) * window + across, values + bias)
+        flat = maps[face].reshape(-1)
+        for index in range(len(flat)):
+            flat[index] = f32(1) / (f32(1) + exponential(clamp(-logits[index], -limit, limit)))
 
 
 @kernel

@@ -6,7 +6,8 @@ import numpy as np
 
 from lineament.arrays import Buffer
 from lineament.backends.cpu.compiler import clamp, exponential, kernel
-from lineament.backends.layout import LARGEST_LOGIT
+from lineament.backends.cpu.lanes import blended, smaller, store
+from lineament.backends.layout import LARGEST_LOGIT, TILE
 
 f32 = np.float32
 Single = np.floating[Any]
@@ -30,9 +31,7 @@ def between(grid: Buffer, x: Single, y: Single) -> Single:
 def locate(logits: Buffer, spacing: float, gain: float, centres: Buffer, maps: Buffer) -> None:
     """Centre a window on the mean of each of a network's maps. `logits` become odds."""
     cells, window, limit = logits.shape[2], maps.shape[2], f32(LARGEST_LOGIT)
-    odds = logits.reshape(-1)
-    for index in range(len(odds)):
-        odds[index] = exponential(clamp(odds[index], -limit, limit))
+    spare = np.empty(window * window + TILE, f32)  # a row's last vector runs over its end
     xs, ys = np.empty(cells * cells, f32), np.empty(cells * cells, f32)
     for row in range(cells):
         for column in range(cells):
@@ -43,17 +42,26 @@ def locate(logits: Buffer, spacing: float, gain: float, centres: Buffer, maps: B
             flat = grid.reshape(-1)
             total = x = y = f32(0)
             for index in range(len(flat)):
-                total += flat[index]
-                x += flat[index] * xs[index]
-                y += flat[index] * ys[index]
+                flat[index] = odds = exponential(clamp(flat[index], -limit, limit))
+                total += odds
+                x += odds * xs[index]
+                y += odds * ys[index]
             x, y, scale = x / total, y / total, f32(gain / (1 + total))
             centres[face, point, 0] = (x - (cells - 1) / 2) * spacing
             centres[face, point, 1] = (y - (cells - 1) / 2) * spacing
             x, y = x - f32(window // 2), y - f32(window // 2)
-            for down in range(window):
-                for across in range(window):
-                    value = between(grid, x + f32(across), y + f32(down)) * scale
-                    maps[face, point, down, across] = min(f32(1), value)
+            if window < TILE and 0 <= x < cells - TILE and 0 <= y < cells - window:
+                right, lower, corner = x - f32(int(x)), y - f32(int(y)), int(y) * cells + int(x)
+                for down in range(window):
+                    values = blended(flat, corner + down * cells, cells, right, lower)
+                    store(spare, down * window, smaller(values * scale, f32(1)))
+            else:  # by the edge
+                for index in range(window * window):
+                    value = between(grid, x + f32(index % window), y + f32(index // window))
+                    spare[index] = min(f32(1), value * scale)
+            out = maps[face, point].reshape(-1)
+            for index in range(len(out)):
+                out[index] = spare[index]
 
 
 @kernel

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from lineament.arrays import Buffer
-from lineament.backends.cpu.compiler import kernel
+from lineament.backends.cpu.compiler import clamp, exponential, kernel
 
 
 @kernel
@@ -18,8 +18,26 @@ def centre_and_size(points: Buffer) -> tuple[float, float, float]:
 
 
 @kernel
+def judge(responses: Buffer, weights: Buffer, biases: Buffer) -> Buffer:
+    """Logistics of the roots of the last responses. Roots spread out the low values that matter."""
+    roots, chances = np.sqrt(responses[-weights.shape[1] :]), np.empty(len(biases), np.float32)
+    for row in range(len(biases)):
+        log_odds = biases[row]
+        for index in range(len(roots)):
+            log_odds += weights[row, index] * roots[index]
+        chances[row] = 1 / (1 + exponential(clamp(-log_odds, np.float32(-30), np.float32(30))))
+    return chances
+
+
+@kernel
 def solve_pose(
-    points: Buffer, solvers: Buffer, centre_x: float, centre_y: float, focal: float, calibrated: bool, unit: float
+    points: Buffer,
+    solvers: Buffer,
+    centre_x: float,
+    centre_y: float,
+    focal: float,
+    calibrated: bool,
+    unit: float,
 ) -> tuple[float, float, float, float, float, float]:
     """Yaw, pitch and roll in degrees, then x, y and z, with a face `unit` wide."""
     # The solvers know how x and y vary on an upright face, so level the eyes first.

@@ -1,0 +1,140 @@
+"""The window's figures: `xvfb-run -s "-screen 0 1920x1080x24" uv run tests/benchmarks/window.py [SUITE ...]`.
+
+The suites are rates, switching and soak. MINUTES in the environment shortens the soak from 30.
+"""
+
+import os
+import random
+import sys
+import tempfile
+import threading
+import time
+from itertools import pairwise
+from pathlib import Path
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
+
+import numpy as np
+from inputs import made_clip, resident_megabytes
+from peers import DATA
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+import lineament
+from lineament.choices import METHODS
+from lineament_app.gui import theme
+from lineament_app.gui.application import tune_threads
+from lineament_app.gui.preferences import Preferences
+from lineament_app.gui.window import Window
+
+
+def wait(seconds):
+    loop = QEventLoop()
+    QTimer.singleShot(round(1000 * seconds), loop.quit)
+    loop.exec()
+
+
+def watch(window, title, seconds=12):
+    rows, dropped, used = [], window.state.session.dropped, time.process_time()
+    link = window.stage.painted.connect(
+        lambda _, latency: rows.append((time.perf_counter(), latency))
+    )
+    wait(seconds)
+    window.stage.disconnect(link)
+    cpu = f"CPU {100 * (time.process_time() - used) / seconds:.1f}% of a core, {resident_megabytes():.0f} MB"
+    if not rows:
+        print(f"{title}: {cpu}", flush=True)
+        return
+    times, latencies = np.transpose(rows)
+    rate, late = (len(times) - 1) / np.ptp(times), 1e3 * np.percentile(latencies, 95)
+    dropped = window.state.session.dropped - dropped
+    print(
+        f"{title}: {rate:.2f} fps shown, {dropped} dropped, 95% painted within {late:.1f} ms, {cpu}",
+        flush=True,
+    )
+
+
+def play(window, path):
+    window.state.open(str(path))
+    wait(3)
+
+
+def rates(window, folder):
+    play(window, made_clip(folder, 720, 30, 40))
+    watch(window, "720p at 30 fps")
+    window.act["record"].trigger()
+    watch(window, "the same, recording")
+    missed = window.state.session.take.recorder.dropped
+    window.act["record"].trigger()
+    window.act["play"].trigger()
+    wait(1)
+    print(
+        f"frames that the recorder left out: {missed}; in its file: {sum(1 for _ in lineament.open_source(next(folder.glob('lineament-*.mp4'))))}"
+    )
+    watch(window, "paused", 6)
+    play(window, made_clip(folder, 480, 60, 20))
+    watch(window, "480p at 60 fps")
+    for height in (240, 1080, 2160):
+        play(window, made_clip(folder, height, 30, 10))
+        watch(window, f"{height}p at 30 fps", 6)
+    play(window, DATA / "clips" / "no_face_bottles.mp4")
+    searcher = next(thread for thread in threading.enumerate() if "search" in thread.name)
+    clock = time.pthread_getcpuclockid(searcher.ident)
+    used, checking = time.clock_gettime(clock), []
+    link = window.stage.painted.connect(lambda result, _: checking.append(result.timings["detect"]))
+    watch(window, "no face")
+    window.stage.disconnect(link)
+    print(
+        f"searching: {100 * (time.clock_gettime(clock) - used + sum(checking)) / 12:.1f}% of a core"
+    )
+
+
+def switch(window, clips, rng):
+    rng.choice(
+        [
+            lambda: window.state.open(rng.choice(clips)),
+            lambda: window.state.configure(method=rng.choice(METHODS), model="default"),
+            lambda: window.state.configure(method="dfrm", model=rng.choice(["hog", "paper"])),
+            lambda: window.state.configure(device=rng.choice(["auto", "cpu"])),
+            lambda: window.act[rng.choice(["record", "inspect", "follow", "mirror"])].trigger(),
+        ]
+    )()
+
+
+def switching(window, folder):
+    clips, rng, ticks = ["demo", str(made_clip(folder, 720, 30, 10))], random.Random(0), []
+    timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    play(window, clips[1])
+    timer.start()
+    window.recording.export(folder / "exported.mp4")
+    for _ in range(40):
+        switch(window, clips, rng)
+        wait(0.5)
+    print(f"longest block of the GUI thread: {1e3 * max(b - a for a, b in pairwise(ticks)):.0f} ms")
+
+
+def soak(window, folder):
+    clips, rng = ["demo", str(made_clip(folder, 720, 30, 10))], random.Random(1)
+    for _ in range(5):
+        for _ in range(40):
+            switch(window, clips, rng)
+            wait(60 * float(os.environ.get("MINUTES", 30)) / 200)
+        window.state.configure(method="dfrm", model="default")
+        play(window, clips[1])
+        print(f"{resident_megabytes():.0f} MB, {threading.active_count()} threads", flush=True)
+
+
+if __name__ == "__main__":
+    tune_threads()
+    application = QApplication([])
+    theme.apply(application)
+    suites = {suite.__name__: suite for suite in (rates, switching, soak)}
+    with tempfile.TemporaryDirectory() as scratch:
+        shown = Window(Preferences(Path(scratch, "settings.json")), {})
+        shown.recording.folder = Path(scratch)
+        shown.show()
+        for chosen in sys.argv[1:] or suites:
+            suites[chosen](shown, Path(scratch))
+        shown.close()
+    print(f"threads after closing: {threading.active_count()}")

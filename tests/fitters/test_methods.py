@@ -110,7 +110,7 @@ def test_unsupported_combinations_are_refused_by_name(arguments, message):
             "common",
             {"dfrm": 3.05, "gfrm": 3.0, "rlms": 5.1, "sdm": 3.5, "ms-pct-ram": 4.5},
         ),
-        ("default", "challenging", {"dfrm": 5.25, "gfrm": 5.15}),
+        ("default", "challenging", {"dfrm": 5.25, "gfrm": 5.25}),
         ("hog", "common", {"dfrm": 3.35, "gfrm": 3.2}),
         ("hog", "challenging", {"dfrm": 6.9, "gfrm": 6.7}),
         ("paper", "common", {"dfrm": 4.2}),

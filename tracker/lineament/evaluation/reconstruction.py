@@ -38,7 +38,7 @@ def _patches(model: Model, pictures: list[Picture]) -> dict[str, Floats]:
 def reconstruction_errors(
     model: Model, seen: list[Picture], unseen: list[Picture]
 ) -> dict[str, list[float]]:
-    """For each kind, the mean squared error on `unseen` with 0 to 20 components learned on `seen`."""
+    """Each kind's mean squared error on `unseen`, with 0 to 20 components learned on `seen`."""
     curves, tests = {}, _patches(model, unseen)
     for kind, training in _patches(model, seen).items():
         errors = np.zeros(COMPONENTS + 1)

@@ -25,12 +25,12 @@ class Augmenter:
         self, pictures: list[Picture], frame: FaceFrame, model: ShapeModel3D, shares: Augmentation
     ) -> None:
         self.pictures, self._frame, self._shares = pictures, frame, shares
-        self.warper = HeadWarper(pictures, model)
+        self._warper = HeadWarper(pictures, model)
         self._noise = np.random.default_rng(0).standard_normal((_NOISE_SIDE,) * 2, np.float32)
 
     def draw(self, index: int, rng: np.random.Generator) -> Picture:
         shares = self._shares
-        picture = self.warper.warp(index, shares, rng)
+        picture = self._warper.warp(index, shares, rng)
         if rng.random() < 0.5:
             picture = picture.mirrored()
         width = float(self._frame.width(picture.points))

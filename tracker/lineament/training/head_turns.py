@@ -44,11 +44,6 @@ class HeadWarper:
             self._modes_by_yaw[:] = 0
         self._triangles: dict[int, np.ndarray] = {}
 
-    @property
-    def turns(self) -> Floats:
-        """How far each picture's face is from frontal, in radians."""
-        return np.hypot(self._params[:, YAW], self._params[:, PITCH])
-
     def warp(self, index: int, shares: Augmentation, rng: np.random.Generator) -> Picture:
         picture, params = self._pictures[index], self._params[index]
         turn, close, reshape = rng.random(3) < (

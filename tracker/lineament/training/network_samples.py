@@ -22,16 +22,8 @@ _POOL, _USES = 1500, 3
 
 
 class NetworkSamples:
-    def __init__(
-        self,
-        augmenter: Augmenter,
-        frame: FaceFrame,
-        architecture: Architecture,
-        favour_turned: float,
-    ) -> None:
+    def __init__(self, augmenter: Augmenter, frame: FaceFrame, architecture: Architecture) -> None:
         self._augmenter, self._frame = augmenter, frame
-        chances = 1 + favour_turned * (augmenter.warper.turns / np.radians(25)) ** 2
-        self._chances = chances / chances.sum() if favour_turned else None
         self._pool: list[Picture] = []
         self._scene = Scene(CpuBackend(), frame, 1)
         self._cropper = Cropper(self._scene, architecture.face_width, architecture.crop)
@@ -39,7 +31,7 @@ class NetworkSamples:
     def batch(self, size: int, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
         """Crops, their landmarks in face units, and which landmarks are visible."""
         frame, augmenter = self._frame, self._augmenter
-        for index in rng.choice(len(augmenter.pictures), -(-size // _USES), p=self._chances):
+        for index in rng.integers(len(augmenter.pictures), size=-(-size // _USES)):
             faceless = rng.random() < _FACELESS_SHARE
             self._pool.append((augmenter.draw_faceless if faceless else augmenter.draw)(index, rng))
         del self._pool[:-_POOL]

@@ -69,8 +69,6 @@ class Phase(Settings):
 
     samples: Count
     learning_rate: Positive = 0.004
-    favour_turned: Amount = 0
-    """How much more often a face turned by 25 degrees is drawn than a frontal one."""
     augmentation: Augmentation = Augmentation()
 
 

@@ -100,7 +100,7 @@ def _train_filters(
 
     def samples(phase: Phase) -> NetworkSamples:
         augmenter = Augmenter(small, frame, shape_model, phase.augmentation)
-        return NetworkSamples(augmenter, frame, architecture, phase.favour_turned)
+        return NetworkSamples(augmenter, frame, architecture)
 
     identity = hashlib.sha256(f"{recipe.seed} {recipe.network.model_dump_json()}".encode())
     for picture in pictures:

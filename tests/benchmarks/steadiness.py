@@ -1,6 +1,6 @@
 """How tracking holds, beside MediaPipe: `uv run tests/benchmarks/steadiness.py [SUITE ...]`.
 
-The suites are lock, jitter, pose, blinks, stills and occlusion. MODEL in the environment picks a model.
+The suites are lock, jitter, pose, blinks, arrivals, stills and occlusion. MODEL in the environment picks a model.
 """
 
 import os
@@ -212,6 +212,40 @@ def blink_states(openness, threshold):
     return states[1:]
 
 
+def arrivals(_peer):
+    """A photographed face is pasted beside the one in a clip, at a random moment."""
+    tracker, rng = lineament.Tracker(model=MODEL, device="cpu"), np.random.default_rng(0)
+    faces = read_dataset(DATA / "300w" / "common")[::70]
+    for name in ("webcam_head_turns.avi", "moving_camera_720p.mp4"):
+        images, _ = decode(DATA / "clips" / name, 220)
+        height, width = images[0].shape[:2]
+        for kind, size, roll in (
+            ("a fifth of the frame", height / 5, 0),
+            ("50 px", 50, 0),
+            ("a fifth, rolled 45", height / 5, 45),
+        ):
+            waits = []
+            for face in faces:
+                move = cv2.getRotationMatrix2D(
+                    face.points.mean(axis=0).tolist(), roll, size / np.ptp(face.points[:, 1])
+                )
+                place = np.array([width - 0.14 * height, 0.2 * height])
+                move[:, 2] += place - face.points.mean(axis=0)
+                pasted = cv2.warpAffine(read_image(face.image), move, (width, height))
+                arrival, wait, mask = rng.integers(20, 60), np.inf, pasted.max(axis=2)
+                tracker.reset()
+                for index, image in enumerate(images):
+                    shown = cv2.copyTo(pasted, mask, image.copy()) if index >= arrival else image
+                    found = tracker.update(shown, index / 30)
+                    if index >= arrival and any(
+                        np.linalg.norm(f.points.mean(axis=0) - place) < size / 2 for f in found
+                    ):
+                        wait = (index - arrival) / 30
+                        break
+                waits.append(wait)
+            print(f"{name}, {kind}: found after {np.sort(waits).round(1)} s", flush=True)
+
+
 def stills(_peer):
     tracker, found = lineament.Tracker(model=MODEL, device="cpu", max_faces=64), []
     for face in read_dataset(DATA / "300w" / "challenging"):
@@ -257,7 +291,9 @@ def occlusion(_peer):
 
 
 if __name__ == "__main__":
-    suites = {suite.__name__: suite for suite in (lock, jitter, pose, blinks, stills, occlusion)}
+    suites = {
+        suite.__name__: suite for suite in (lock, jitter, pose, blinks, arrivals, stills, occlusion)
+    }
     with MediaPipe() as mediapipe:
         for chosen in sys.argv[1:] or suites:
             suites[chosen](mediapipe)

@@ -60,6 +60,12 @@ def test_a_second_face_is_found_in_time(newcomer, frames):
     assert ids(follow([one] * 20 + [two] * frames))[-1] == [0, 1]
 
 
+def test_a_scene_that_always_moves_does_not_starve_the_search():
+    faces = scene((150, 240, 1.5)), scene((150, 240, 1.5), (500, 350, 0.6))
+    flickering = (faces[n > 0] // 2 + np.uint8(n % 7 * 18) for n in range(450))
+    assert ids(follow(flickering))[-1] == [0, 1]
+
+
 def test_ids_survive_a_crossing():
     frames = follow(scene((120 + x, 230, 1.2), (520 - x, 245, 1.5)) for x in range(0, 400, 6))
     (left, right), (now_left, now_right) = (
@@ -120,6 +126,7 @@ def test_odd_frames_and_times_do_no_harm():
         {"smoothing": -1},
         {"smoothing": float("nan")},
         {"focal_length": 0},
+        {"search_effort": 0},
     ],
 )
 def test_bad_settings_are_named(setting):

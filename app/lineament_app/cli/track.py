@@ -48,6 +48,9 @@ def track(
     max_faces: Annotated[int, options.MAX_FACES] = 4,
     smoothing: Annotated[float, options.SMOOTHING] = 1.0,
     focal_length: options.FocalLength = None,
+    search_effort: Annotated[
+        float, Option(min=1, max=100, help="Find small faces in busy files sooner, and run slower.")
+    ] = 1.0,
     camera_mode: options.CameraMode = None,
     jobs: Annotated[int, Option(min=1, max=64, help="How many sources to track at once.")] = 1,
     overwrite: options.Overwrite = False,
@@ -62,7 +65,7 @@ def track(
 
     look = Look(frozenset(layers), frozenset(beside), mirror=mirror)
     tasks = plan(sources, Outputs(csv, video, xml, pts, look, constant_rate, microphone, overwrite))
-    settings = Settings(method, model, device, max_faces, smoothing, focal_length)
+    settings = Settings(method, model, device, max_faces, smoothing, focal_length, search_effort)
     streams = Streams(jsonl, host, osc_port if osc else None, opentrack_port if opentrack else None)
     if status := TrackRun(tasks, settings, streams, camera_mode).run(jobs):
         raise typer.Exit(status)

@@ -73,7 +73,7 @@ class _Cascade:
     def fit(self, image: Image, starts: Floats, tracking: bool, trace: bool) -> list[Fit]:
         model, padded = self._model, self._starts.host
         padded[: len(starts)], padded[len(starts) :] = starts, starts[0]
-        self._scene.load(image, padded)
+        self._scene.load(image, padded, tracking)
         if model.views:  # line 1
             self._params.host[:] = params = model.views.shape_model.fit(padded, steps=3)
             self._scene.views.host[:] = model.views.of(params)

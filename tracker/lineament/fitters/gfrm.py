@@ -10,6 +10,7 @@ from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from lineament.arrays import Floats, Image
 from lineament.backends.base import Backend
@@ -129,7 +130,7 @@ class Gfrm:
 
     def __init__(self, model: Model, backend: Backend, alternating: bool) -> None:
         assert model.holistic is not None
-        self._holistic = model.holistic
+        self._holistic, self._pools = model.holistic, ThreadpoolController().select(user_api="blas")
         self.fusion = model.holistic.alternating if alternating else model.holistic.project_out
         self._dfrm, self._poses = Dfrm(model, backend), PoseSolver(model.shape_model)
         kind = Alternating if alternating else ProjectOut
@@ -145,7 +146,8 @@ class Gfrm:
             bisect.bisect(edges, self._poses.yaw(start)) if edges else 0
         ]
         seen = viewer.look(image, start)
-        shape = optimiser.optimise(seen.maps, seen.centres, seen.centres, fusion)
+        with self._pools.limit(limits=1):  # BLAS's other threads would only spin on such small sums
+            shape = optimiser.optimise(seen.maps, seen.centres, seen.centres, fusion)
         points = start + fusion.blend * (seen.to_image(shape) - seen.to_image(seen.centres))
         step = Step.of(seen, points.astype(np.float32))
         if not trace:

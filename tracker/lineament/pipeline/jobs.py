@@ -84,7 +84,9 @@ def run_job(
     tracker.reset()
     with ExitStack() as stack:
         tracker.search = (
-            stack.enter_context(closing(BackgroundSearch())) if source.live else Search()
+            stack.enter_context(closing(BackgroundSearch()))
+            if source.live
+            else Search(tracker.search_effort)
         )
         frames = stack.enter_context(closing(_frames(source)))
         sinks, began = None, 0.0

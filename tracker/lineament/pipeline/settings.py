@@ -13,6 +13,7 @@ class Settings:
     max_faces: int = 4
     smoothing: float = 1.0
     focal_length: float | None = None
+    search_effort: float = 1.0
 
     @property
     def fitting(self) -> tuple[str, ...]:
@@ -28,6 +29,7 @@ class Settings:
             self.max_faces,
             smoothing=self.smoothing,
             focal_length=self.focal_length,
+            search_effort=self.search_effort,
         )
         tracker.warm_up()
         return tracker

@@ -12,6 +12,8 @@ from lineament.backends.cpu.regions import cut_regions
 from lineament.backends.layout import POINTS, PYRAMID_ROWS, REGION
 from lineament.shapes.similarity import FaceFrame
 
+_TRACKED_REACH = 0.82  # face widths each way; a tracked face needs less room to be found in
+
 
 class Scene:
     """The region around each of a fixed number of faces. The rest of a frame is never touched."""
@@ -22,14 +24,13 @@ class Scene:
         self.regions = backend.shared(faces, 5, dtype=np.int32)
         self.views = backend.shared(faces, dtype=np.int32)
 
-    def load(self, image: Image, shapes: Floats) -> None:
+    def load(self, image: Image, shapes: Floats, tracking: bool = False) -> None:
         """Cut the regions of a contiguous image around contiguous float32 shapes."""
         pixels = image.reshape(len(image), -1)
         pixels.flags.writeable = False  # or read-only frames would compile the kernel again
         channels = pixels.shape[1] // image.shape[1]
-        cut_regions(
-            pixels, channels, shapes, self.frame.placer, self.pyramids.host, self.regions.host
-        )
+        reach, into = _TRACKED_REACH if tracking else 1.0, (self.pyramids.host, self.regions.host)
+        cut_regions(pixels, channels, shapes, self.frame.placer, reach, *into)
 
 
 class Cropper:

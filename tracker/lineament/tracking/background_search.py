@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from lineament.tracking.detector import Proposal
 from lineament.tracking.search import Search, Situation
 
-_EFFORT = 3.0
+_EFFORT = 6.0
 _CHECKS_PER_FRAME = 3
 
 

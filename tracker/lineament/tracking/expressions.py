@@ -17,22 +17,20 @@ class Expressions:
     """One face's state. Eyes differ, so each is measured against its own recent opening."""
 
     def __init__(self) -> None:
-        self._usual: list[float] = []
+        self._usual = [0.0, 0.0]
         self.eyes, self.mouth, self.blinking = (1.0, 1.0), 0.0, False
 
     def update(self, points: Floats, seconds: float) -> None:
-        *gaps, mouth = openings(points)
+        left, right, mouth = openings(points)
+        self.eyes = self._openness(0, left, seconds), self._openness(1, right, seconds)
+        self.blinking = is_blinking(max(self.eyes), self.blinking)
         self.mouth = _share(mouth, _SHUT_MOUTH, _WIDE_MOUTH)
-        self._usual = self._usual or [max(gap, _USUAL_EYE) for gap in gaps]
-        left, right = (
-            _share(gap, _SHUT_SHARE * usual, usual)
-            for gap, usual in zip(gaps, self._usual, strict=True)
-        )
-        self.eyes = left, right
-        self.blinking = is_blinking(max(left, right), self.blinking)
-        for eye, (gap, usual) in enumerate(zip(gaps, self._usual, strict=True)):
-            rate = 1 - math.exp(-seconds / (_RISE_SECONDS if gap > usual else _FALL_SECONDS))
-            self._usual[eye] = max(_NARROWEST_EYE, usual + rate * (gap - usual))
+
+    def _openness(self, eye: int, gap: float, seconds: float) -> float:
+        usual = self._usual[eye] or max(gap, _USUAL_EYE)
+        rate = 1 - math.exp(-seconds / (_RISE_SECONDS if gap > usual else _FALL_SECONDS))
+        self._usual[eye] = max(_NARROWEST_EYE, usual + rate * (gap - usual))
+        return _share(gap, _SHUT_SHARE * usual, usual)
 
 
 def is_blinking(openness: float, was_blinking: bool, threshold: float = _SHUTS_BELOW) -> bool:

@@ -18,20 +18,21 @@ from lineament.tracking.detector import SMALLEST_FACE, Detector, Proposal, Tile
 from lineament.tracking.track import Spot
 
 _SMALLEST = 50  # px, or a 22nd of a frame's shorter side if that is more
+_LARGE = 0.235  # of that side: the box of a face that is a fifth of it high, and a little more
 _TILE, _OVERLAP = 480, 96  # in dlib's pixels
 _ROLL = math.radians(38)  # dlib itself finds faces rolled by up to 25° or so
 _THRESHOLD, _THOROUGH_THRESHOLD = -0.6, -1.0
-_MOST_PROPOSALS, _MOST_THOROUGH_PROPOSALS = 3, 12  # per tile, of those with a score below 0
+_MOST_PROPOSALS, _MOST_THOROUGH_PROPOSALS = 2, 12  # per tile, of those with a score below 0
 
-_OFTEN, _SOON, _SELDOM = 0.42, 1.5, 2.5  # seconds between two looks at a tile
-_EVEN_IF_UNCHANGED = 20.0
+_OFTEN, _SOON, _SELDOM = 0.45, 1.5, 2.5  # seconds between two looks at a tile
+_EVEN_IF_UNCHANGED = 60.0
 _NEAR_LAST_PLACE = 0.25
-_PIXELS_PER_SECOND, _PIXELS_PER_IDLE_SECOND = 0.8e6, 3e6
+_PIXELS_PER_SECOND, _PIXELS_PER_IDLE_SECOND = 0.3e6, 1.5e6
 _PIXELS_PER_PROPOSAL = 20e3  # the cost of the fit that checks it
-_SAVED_SECONDS = 3.0
+_SAVED_SECONDS, _REFUND = 3.0, 0.45
 
 _THUMBNAIL = 96, 64
-_CHANGED_GREY, _CHANGED_SHARE = 14, 0.2  # grey levels; share of the smallest face's area
+_CHANGED_GREY, _CHANGED_SHARE = 14, 0.15  # grey levels; share of the smallest face's area
 
 
 class Situation(NamedTuple):
@@ -53,8 +54,10 @@ class _Job:
     tile: Tile
     period: float
     due: float = -math.inf
-    scanned_at: float = -math.inf
+    whole_at: float = -math.inf
+    torsos_at: float = -math.inf
     thumbnail: Image | None = None
+    """The frame as it was when each part of the tile was last scanned."""
 
 
 def _jobs(width: int, height: int) -> list[_Job]:
@@ -62,7 +65,7 @@ def _jobs(width: int, height: int) -> list[_Job]:
     side = min(width, height)
     floor = max(_SMALLEST, side / 22)
     # The long side of a panorama must not make the first look costly.
-    sizes = [max(floor, side / 5, math.sqrt(width * height) / 10)]
+    sizes = [max(floor, _LARGE * side, math.sqrt(width * height) / 10)]
     while sizes[-1] > 1.15 * floor:
         sizes.append(max(floor, sizes[-1] / 2.1))
     upright, rolled = [], []
@@ -101,17 +104,21 @@ class Search:
         if image.shape[1::-1] != self._size:
             self._size = image.shape[1], image.shape[0]
             self._jobs = _jobs(*self._size)
-        rate = self._effort * _PIXELS_PER_SECOND if situation.tracked else _PIXELS_PER_IDLE_SECOND
+        rate = max(
+            self._effort * _PIXELS_PER_SECOND, 0 if situation.tracked else _PIXELS_PER_IDLE_SECOND
+        )
         self._credit = min(self._credit + rate * (clock - self._clock), rate * _SAVED_SECONDS)
-        if len(situation.tracked) < self._tracked or clock - self._clock > _OFTEN:
+        if len(situation.tracked) < self._tracked or clock - self._clock > _SOON:
             for job in self._jobs:  # a face that was passed over may be wanted now
                 job.thumbnail = None
         self._clock, self._tracked = clock, len(situation.tracked)
         if situation.afresh:
+            self._credit = 0.0
             thumbnail = _thumbnail(image)
-            for job in self._jobs:
-                yield self._run(job, image, thumbnail, thorough=True)
-                self._credit = rate * _SAVED_SECONDS
+            for job in self._jobs:  # not charged to the budget
+                job.thumbnail, job.due = thumbnail.copy(), clock + job.period
+                job.whole_at = job.torsos_at = clock
+                yield self._scan(image, job.tile, thorough=True)
             return
         if situation.lost and clock >= self._near_due:
             self._near_due = clock + _NEAR_LAST_PLACE
@@ -128,32 +135,54 @@ class Search:
             due += sorted(waiting, key=lambda job: job.due + job.period)
         thumbnail = _thumbnail(situation.image) if due else situation.image
         for job in due:
-            if self._is_worth_it(job, thumbnail, situation.tracked):
-                yield self._run(job, situation.image, thumbnail, thorough=False)
+            if tile := self._changed_part(job, thumbnail, situation.tracked):
+                job.due, credit = clock + job.period, self._credit
+                found = self._scan(situation.image, tile, thorough=False)
+                if job is first:  # or a scene that always moves would starve the others
+                    self._credit += _REFUND * (credit - self._credit)
+                yield found
                 return
             job.due = clock + job.period / 4
 
-    def _is_worth_it(self, job: _Job, thumbnail: Image, tracked: list[Spot]) -> bool:
-        """A face cannot have come where, tracked faces aside, nothing has changed."""
-        if job.thumbnail is None or self._clock - job.scanned_at > _EVEN_IF_UNCHANGED:
-            return True
-        changed = cv2.absdiff(thumbnail, job.thumbnail) > _CHANGED_GREY
+    def _changed_part(self, job: _Job, thumbnail: Image, tracked: list[Spot]) -> Tile | None:
+        """What is worth scanning: no face has come where, tracked people aside, nothing changed."""
+        tile, clock = job.tile, self._clock
+        if job.thumbnail is None or clock - job.whole_at > _EVEN_IF_UNCHANGED:
+            job.thumbnail, job.whole_at, job.torsos_at = thumbnail.copy(), clock, clock
+            return tile
         across, down = (
             cells / pixels for cells, pixels in zip(_THUMBNAIL, self._size, strict=True)
         )
 
-        def part(left: float, top: float, right: float, bottom: float) -> Image:
+        def cells(left: float, top: float, right: float, bottom: float) -> tuple[slice, slice]:
             rows = slice(max(0, round(top * down)), max(0, round(bottom * down)))
-            return changed[rows, max(0, round(left * across)) : max(0, round(right * across))]
+            return rows, slice(max(0, round(left * across)), max(0, round(right * across)))
 
+        changed, within = np.zeros_like(thumbnail), cells(*tile[:4])
+        changed[within] = (cv2.absdiff(thumbnail, job.thumbnail) > _CHANGED_GREY)[within]
+        torsos_too = clock - job.torsos_at > _SELDOM
         for x, y, width in tracked:
-            part(x - 0.7 * width, y - width, x + 0.7 * width, y + 0.8 * width)[:] = False
-        needed = _CHANGED_SHARE * job.tile.smallest**2 * across * down
-        return bool(np.count_nonzero(part(*job.tile[:4])) > needed)
+            changed[cells(x - 0.8 * width, y - 1.2 * width, x + 0.8 * width, y + 0.8 * width)] = 0
+            if not torsos_too:
+                changed[cells(x - 1.5 * width, y + 0.6 * width, x + 1.5 * width, self._size[1])] = 0
+        job.torsos_at = clock if torsos_too else job.torsos_at
 
-    def _run(self, job: _Job, image: Image, thumbnail: Image, thorough: bool) -> list[Proposal]:
-        job.thumbnail, job.scanned_at, job.due = thumbnail, self._clock, self._clock + job.period
-        return self._scan(image, job.tile, thorough)
+        # Only blots of some size: not the specks that noise makes.
+        _, _, blots, _ = cv2.connectedComponentsWithStats(changed)
+        needed = _CHANGED_SHARE * tile.smallest**2 * across * down
+        blots = blots[1:][blots[1:, cv2.CC_STAT_AREA] > needed]
+        if not len(blots):
+            return None
+        left, top = blots[:, :2].min(axis=0) / (across, down) - tile.smallest / 2
+        right, bottom = (blots[:, :2] + blots[:, 2:4]).max(axis=0) / (
+            across,
+            down,
+        ) + tile.smallest / 2
+        sides = (
+            np.clip([left, top, right, bottom], tile[:2] * 2, tile[2:4] * 2).astype(int).tolist()
+        )
+        job.thumbnail[cells(*sides)] = thumbnail[cells(*sides)]
+        return Tile(sides[0], sides[1], sides[2], sides[3], tile.smallest, tile.roll)
 
     def _scan(self, image: Image, tile: Tile, thorough: bool) -> list[Proposal]:
         found = self._detector.scan(image, tile, _THOROUGH_THRESHOLD if thorough else _THRESHOLD)
@@ -161,8 +190,9 @@ class Search:
         sure.sort(key=lambda proposal: proposal.box[0] - proposal.box[2])
         most = _MOST_THOROUGH_PROPOSALS if thorough else _MOST_PROPOSALS
         doubtful = [proposal for proposal in found if proposal.score < 0][:most]
-        cost = math.prod(tile.canvas) + _PIXELS_PER_PROPOSAL * len(doubtful)
-        self._credit = max(self._credit - cost, -_PIXELS_PER_SECOND)
+        if not thorough:
+            cost = math.prod(tile.canvas) + _PIXELS_PER_PROPOSAL * len(doubtful)
+            self._credit = max(self._credit - cost, -_PIXELS_PER_SECOND)
         return sure + doubtful
 
     def _tile_around(self, spot: Spot) -> Tile:

@@ -48,6 +48,7 @@ class Tracker:
         *,
         smoothing: float = 1.0,
         focal_length: float | None = None,
+        search_effort: float = 1.0,
     ) -> None:
         if not (isinstance(max_faces, int | np.integer) and 1 <= max_faces <= MOST_FACES):
             raise InputError(f"max_faces must be from 1 to {MOST_FACES}, not {max_faces!r}.")
@@ -57,11 +58,14 @@ class Tracker:
             focal_length is None or (isinstance(focal_length, _NUMBER) and 1 <= focal_length < 1e6)
         ):
             raise InputError(f"focal_length must be a number of pixels, not {focal_length!r}.")
+        if not (isinstance(search_effort, _NUMBER) and 1 <= search_effort <= 100):
+            raise InputError(f"search_effort must be from 1 to 100, not {search_effort!r}.")
         self.max_faces: int = int(max_faces)
         self.smoothing: float = float(smoothing)
         self.focal_length: float | None = focal_length
         self.aligner = Aligner(method, model, device)
-        self.search: Searcher = Search()
+        self.search_effort = search_effort
+        self.search: Searcher = Search(search_effort)
         self.timings: dict[str, float] = {}
         """Seconds that the last update spent to `detect`, `fit` and `refine`."""
         self._clock: float = 0.0

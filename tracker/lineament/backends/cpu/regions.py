@@ -41,9 +41,15 @@ def _extent(centre: float, reach: float, step: int, limit: int) -> tuple[int, in
 
 @kernel
 def cut_regions(
-    pixels: Buffer, channels: int, shapes: Buffer, placer: Buffer, pyramids: Buffer, regions: Buffer
+    pixels: Buffer,
+    channels: int,
+    shapes: Buffer,
+    placer: Buffer,
+    widths: float,
+    pyramids: Buffer,
+    regions: Buffer,
 ) -> None:
-    """`pixels` is a frame as `(height, width * channels)`. Only the part near a face is read."""
+    """`pixels` is a frame as `(height, width * channels)`. It reads `widths` around a face."""
     height, width = pixels.shape[0], pixels.shape[1] // channels
     rows = np.empty((2, width), np.uint8)
     for face in range(len(shapes)):
@@ -55,8 +61,8 @@ def cut_regions(
         step = 1
         while 2 * reach > REGION * step and 2 * step <= min(width, height):
             step *= 2
-        left, columns = _extent(placement[2], reach, step, width)
-        top, lines = _extent(placement[3], reach, step, height)
+        left, columns = _extent(placement[2], widths * reach, step, width)
+        top, lines = _extent(placement[3], widths * reach, step, height)
         pyramid = pyramids[face]
         upper, lower = rows[0, : columns * step], rows[1, : columns * step]
         for y in range(lines):

@@ -11,7 +11,9 @@ from lineament.backends.cpu.compiler import clamp, exponential, kernel
 @kernel
 def centre_and_size(points: Buffer) -> tuple[float, float, float]:
     """The centroid, and the root mean square distance from it."""
-    x, y, squares = points[:, 0].mean(), points[:, 1].mean(), 0.0
+    x = y = squares = 0.0
+    for point in range(len(points)):
+        x, y = x + points[point, 0] / len(points), y + points[point, 1] / len(points)
     for point in range(len(points)):
         squares += (points[point, 0] - x) ** 2 + (points[point, 1] - y) ** 2
     return x, y, math.sqrt(squares / len(points))

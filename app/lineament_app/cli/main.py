@@ -1,5 +1,7 @@
 """The `lineament` command."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -37,6 +39,9 @@ def main(arguments: list[str] | None = None) -> None:
         arguments = ["show", *arguments]
     if arguments[0] != "train":  # idle BLAS threads would spin on the cores that we need
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Collecting walks numba's many lasting objects, which is a tenth of a short run.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     show_log()
     try:
         app(arguments, "lineament")

@@ -1,6 +1,7 @@
 """Video files, with their own timestamps and whatever they state about their display."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from time import perf_counter
@@ -100,7 +101,9 @@ class VideoFile(Source):
     def frames(self, start: float = 0.0) -> Iterator[Frame]:
         with open_container(self.paths[0]) as container:
             stream = video_stream(container, self.name)
-            stream.thread_type = "AUTO"
+            # On two cores, more threads for a modest video only get in the tracker's way.
+            modest = (os.cpu_count() or 1) <= 2 and stream.width * stream.height <= 1280 * 720
+            stream.thread_type = "SLICE" if modest else "AUTO"
             upright, origin, unit = (
                 Uprighter(stream),
                 first_time(stream),

@@ -24,7 +24,7 @@ from lineament.tracking.background_search import BackgroundSearch
 from lineament.tracking.search import Search
 from lineament.tracking.tracker import Tracker
 
-_READ_AHEAD = 3
+_READ_AHEAD_BYTES, _MOST_AHEAD = 22 << 20, 16  # enough to decode on through a search
 
 
 class Sink(Protocol):
@@ -146,7 +146,8 @@ def _frames(source: Source) -> Generator[Frame, None, None]:
         yield from frames
         return
     with ThreadPoolExecutor(1, "lineament-decode") as decoder:
-        ahead = deque(decoder.submit(next, frames, None) for _ in range(_READ_AHEAD))
+        ahead = deque([decoder.submit(next, frames, None)])
         while frame := ahead.popleft().result():
-            ahead.append(decoder.submit(next, frames, None))
+            while len(ahead) < min(_MOST_AHEAD, max(2, _READ_AHEAD_BYTES // frame.image.nbytes)):
+                ahead.append(decoder.submit(next, frames, None))
             yield frame

@@ -206,7 +206,7 @@ class Session:
     def _track(self, played: Played, record: bool = True) -> None:
         self._last, result = played, Result(played.frame, [], {})
         if tracker := self.tracker:
-            if played.jumped:
+            if played.jumped and played.paused:  # while playing, faces may well carry over
                 tracker.reset()
             # A paused frame is the only one there is, so its search cannot be left for later.
             alone = played.paused or played.frame.still

@@ -43,6 +43,12 @@ def install_advice(packages: list[str]) -> str:
     )
 
 
+def return_freed_memory() -> None:
+    """glibc keeps what threads have freed, so every change of source or model would add to it."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
+
 def has_display() -> bool:
     if sys.platform != "linux" or os.environ.get("WAYLAND_DISPLAY"):
         return True

@@ -127,7 +127,7 @@ def pose(peer):
         f"yaw plus the mirrored clip's: {np.abs(ours[:, 0] + mirrored[:, 0]).mean():.2f} degrees on average"
     )
 
-    errors, missed = [], 0
+    errors, missed, tracker.max_faces = [], 0, 4
     for face in read_dataset(DATA / "300w" / "common")[::28]:
         image, rolls = (
             cv2.copyMakeBorder(read_image(face.image), *[60] * 4, cv2.BORDER_REPLICATE),
@@ -137,6 +137,8 @@ def pose(peer):
             move = cv2.getRotationMatrix2D((image.shape[1] / 2, image.shape[0] / 2), -angle, 1)
             tracker.reset()
             found = tracker.update(cv2.warpAffine(image, move, image.shape[1::-1]))
+            nose = move @ [*face.points[30] + 60, 1]  # some photographs hold other people too
+            found = [f for f in found if np.linalg.norm(f.points[30] - nose) < 30]
             missed += not found
             rolls |= {angle: found[0].pose.roll} if found else {}
         errors += [abs(roll - rolls[0] - angle) for angle, roll in rolls.items() if angle]

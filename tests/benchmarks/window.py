@@ -121,6 +121,8 @@ def soak(window, folder):
             switch(window, clips, rng)
             wait(60 * float(os.environ.get("MINUTES", 30)) / 200)
         window.state.configure(method="dfrm", model="default")
+        if window.state.session.take:
+            window.act["record"].trigger()
         play(window, clips[1])
         print(f"{resident_megabytes():.0f} MB, {threading.active_count()} threads", flush=True)
 

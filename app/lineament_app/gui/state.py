@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from lineament import Face, open_source
 from lineament.drawing.look import Look
@@ -16,6 +16,7 @@ from lineament.io.frames import Source
 from lineament.pipeline.result import Result
 from lineament.pipeline.session import Listener, Session
 from lineament.pipeline.settings import Settings
+from lineament_app import desktop
 
 
 class State(QObject):
@@ -48,6 +49,9 @@ class State(QObject):
         )
         self.session = Session(settings, listener)
         self.session.look = look
+        tidy = QTimer(self, singleShot=True, interval=1000)
+        tidy.timeout.connect(desktop.return_freed_memory)
+        self.changed.connect(tidy.start)
 
     @property
     def look(self) -> Look:

@@ -10,7 +10,7 @@ _USUAL_EYE, _NARROWEST_EYE = 0.085, 0.05
 _SHUT_SHARE = 0.3  # of its usual gap, what the landmarks of a shut eye still show
 _SHUT_MOUTH, _WIDE_MOUTH = 0.015, 0.4
 _RISE_SECONDS, _FALL_SECONDS = 0.3, 3.0
-_SHUTS_BELOW, _HYSTERESIS = 0.45, 0.15
+_SHUTS_BELOW, _HYSTERESIS = 0.5, 0.15
 
 
 class Expressions:

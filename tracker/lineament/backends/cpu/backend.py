@@ -23,24 +23,30 @@ _KERNELS = {
 }
 
 
+class _Tape:
+    """Calls kernels or, while there is a list of `calls`, notes them there."""
+
+    calls: list[Work] | None = None
+
+    def call(self, kernel: Kernel, *arguments: object) -> None:
+        if self.calls is None:
+            kernel(*arguments)
+            return
+        if is_jitted(kernel):  # the types never change, so numba need not look at them again
+            kernel = cast(Any, kernel).compile(tuple(map(typeof, arguments)))
+        self.calls.append(partial(kernel, *arguments))
+
+
 class CpuBackend(Backend):
     name, description = "cpu", "CPU"
     batch = 1  # one face's buffers stay in the cache
 
     def __init__(self) -> None:
         super().__init__()
-        self._tape: list[Work] | None = None
+        self._tape = _Tape()
         for module, names in _KERNELS.items():
             for name in names:
-                setattr(self, name, partial(self._call, getattr(module, name)))
-
-    def _call(self, kernel: Kernel, *arguments: object) -> None:
-        if self._tape is None:
-            kernel(*arguments)
-            return
-        if is_jitted(kernel):  # the types never change, so numba need not look at them again
-            kernel = cast(Any, kernel).compile(tuple(map(typeof, arguments)))
-        self._tape.append(partial(kernel, *arguments))
+                setattr(self, name, partial(self._tape.call, getattr(module, name)))
 
     def copy(self, array: NDArray[Any]) -> Buffer:
         memory = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
@@ -68,16 +74,16 @@ class CpuBackend(Backend):
         cells = architecture.cells
         logits = self.zeros(len(crops), architecture.layers[-1].channels, cells, cells)
         run = bind_network(architecture, weights, biases, crops[:, None], logits)
-        return partial(self._call, run), logits
+        return partial(self._tape.call, run), logits
 
     def record(self, work: Work, inputs: Sequence[Shared], outputs: Sequence[Shared]) -> Work:
         """Like a CUDA graph, the replay skips all the Python between the kernels."""
         tape: list[Work] = []
-        self._tape = tape
+        self._tape.calls = tape
         try:
             work()
         finally:
-            self._tape = None
+            self._tape.calls = None
 
         def replay() -> None:
             for call in tape:

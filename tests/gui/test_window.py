@@ -114,7 +114,7 @@ def test_clicks_pick_a_face_and_a_landmark(launch, until, qtbot, still):
     assert window.maps.parts.grab().toImage() != before
 
 
-def test_zoom_keeps_its_place_and_following_centres_the_face(launch, until, still):
+def test_zoom_keeps_its_place_and_following_frames_the_face(launch, until, still):
     window = launch(still)
     nose = window.state.face.points[30]
     at = QPointF(*window.state.look.transform((640, 480), window.stage.pixels) @ [*nose, 1] + 0.5)
@@ -133,7 +133,13 @@ def test_zoom_keeps_its_place_and_following_centres_the_face(launch, until, stil
     assert window.state.look.zoom > 2
     assert (on_stage(window, nose) - at.toPoint()).manhattanLength() < 3
     window.act["follow"].trigger()
-    until(lambda: (on_stage(window, nose) - window.stage.rect().center()).manhattanLength() < 60)
+
+    def share_of_stage():
+        top, bottom = (on_stage(window, (0, y(window.state.face.points[:, 1]))) for y in (min, max))
+        return (bottom - top).y() / window.stage.height()
+
+    until(lambda: share_of_stage() == pytest.approx(0.55, abs=0.01))
+    assert abs((on_stage(window, nose) - window.stage.rect().center()).y()) < 20
 
 
 def test_settings_act_live_and_a_bad_one_changes_nothing(launch, until, still):

@@ -61,8 +61,14 @@ class Canvas:
         inwards = radius - np.linalg.norm(pixels - centres, axis=-1)
         cover = np.minimum(1, 0.5 + (inwards if filled else self.unit - np.abs(inwards)))
         shown = (cover > 0) & ((pixels >= 0) & (pixels < self.image.shape[1::-1])).all(axis=-1)
-        (x, y), cover = pixels[shown].T, cover[shown][:, None]
-        paint = np.asarray(colours)[np.nonzero(shown)[0]]
+        dots, places = np.nonzero(shown)
+        order = np.argsort(cover[dots, places])  # where dots overlap, the fuller cover comes last
+        dots, places = dots[order], places[order]
+        (x, y), cover, paint = (
+            pixels[dots, places].T,
+            cover[dots, places, None],
+            np.asarray(colours)[dots],
+        )
         self.image[y, x] = self.image[y, x] * (1 - cover) + paint * cover + 0.5
 
     def text(

@@ -51,11 +51,10 @@ def test_overlays_follow_scale_and_mirror(face, layer):
     )
 
 
-def test_points_are_drawn_between_pixels(face):
-    layers, nudged = frozenset({"points"}), replace(face, points=face.points + 0.25)
-    assert np.allclose(
-        centre_of(ink(nudged, layers=layers)) - centre_of(ink(face, layers=layers)), 0.25, atol=0.12
-    )
+@pytest.mark.parametrize("place", [(50, 60), (50.25, 60.5), (50.75, 59.9)])
+def test_points_are_drawn_between_pixels(face, place):
+    gathered = replace(face, points=np.full((68, 2), place))
+    assert np.allclose(centre_of(ink(gathered, layers=frozenset({"points"}))), place, atol=0.06)
 
 
 @pytest.mark.parametrize("mirror", [False, True])

@@ -215,6 +215,18 @@ def test_heavy_libraries_load_only_when_needed(code, absent):
     assert not set(absent.split()) & set(loaded.split())
 
 
+def test_tracking_leaves_nothing_in_the_home_folder(tmp_path):
+    """No library may keep a device id or a queue of telemetry there."""
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in ("CI", "ORT_DISABLE_TELEMETRY")
+    }
+    assert run_command("track", "demo", env=environment | home).returncode == 0
+    assert not list(tmp_path.iterdir())
+
+
 @pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
 def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

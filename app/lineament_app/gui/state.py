@@ -1,5 +1,6 @@
 """What all the panels share: the session, its newest result, and how that is shown."""
 
+import gc
 from collections import deque
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,8 @@ from lineament.pipeline.result import Result
 from lineament.pipeline.session import Listener, Session
 from lineament.pipeline.settings import Settings
 from lineament_app import desktop
+
+_LASTING_OBJECTS = 10_000
 
 
 class State(QObject):
@@ -50,7 +53,7 @@ class State(QObject):
         self.session = Session(settings, listener)
         self.session.look = look
         tidy = QTimer(self, singleShot=True, interval=1000)
-        tidy.timeout.connect(desktop.return_freed_memory)
+        tidy.timeout.connect(self._tidy)
         self.changed.connect(tidy.start)
 
     @property
@@ -104,6 +107,15 @@ class State(QObject):
         self._waiting.clear()
         self.result = None
         self.arrived.emit()
+
+    def _tidy(self) -> None:
+        """Old decoders and fitters hold much memory in few objects, so Python overlooks them."""
+        if not self.session.tracker:
+            return
+        if gc.get_freeze_count() < _LASTING_OBJECTS:
+            gc.freeze()  # numba's and Qt's, which would make every collection a visible pause
+        gc.collect()
+        desktop.return_freed_memory()
 
     def _receive(self, result: Result) -> None:
         self._waiting.append(result)

@@ -124,16 +124,9 @@ def _read(archive: zipfile.ZipFile) -> Model:
         raise _NewerFormatError
     parts: list[Any] = []
 
-    def build(value: Any) -> Any:
-        if isinstance(value, list):
-            return tuple(build(item) for item in value)
-        if isinstance(value, dict):
-            return arrays[value["array"]] if "array" in value else parts[value["part"]]
-        return value
-
     for part in description["parts"]:
         kind = _KINDS[part["kind"]]
-        fields = {name: build(value) for name, value in part["fields"].items()}
+        fields = {name: _build(value, arrays, parts) for name, value in part["fields"].items()}
         hints = typing.get_type_hints(kind)
         for name, value in fields.items():
             if not _is_a(value, hints[name]):
@@ -142,6 +135,14 @@ def _read(archive: zipfile.ZipFile) -> Model:
     if not isinstance(parts[-1], Model):
         raise ModelError("its last part is not a model")
     return parts[-1]
+
+
+def _build(value: Any, arrays: dict[str, Any], parts: list[Any]) -> Any:
+    if isinstance(value, list):
+        return tuple(_build(item, arrays, parts) for item in value)
+    if isinstance(value, dict):
+        return arrays[value["array"]] if "array" in value else parts[value["part"]]
+    return value
 
 
 def _is_a(value: Any, hint: Any) -> bool:

@@ -1,15 +1,18 @@
 """A network on the CPU, run by onnxruntime."""
 
+import os
 from collections.abc import Sequence
-
-import onnxruntime
 
 from lineament.arrays import Floats
 from lineament.backends.base import Work
 from lineament.backends.cpu.onnx_export import export
 from lineament.backends.layers import Architecture
 
-onnxruntime.disable_telemetry_events()
+# onnxruntime starts its telemetry as it is imported, unless this is set by then.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()  # Windows has only this switch
 
 
 def bind_network(

@@ -1,6 +1,7 @@
 import csv
 import json
 import socket
+import weakref
 from pathlib import Path
 
 import cv2
@@ -261,6 +262,19 @@ def test_troubles_are_said_on_the_stage(launch, until, monkeypatch):
     until(lambda: "unplugged" in window.stage.message()[1])
     script.image, script.plugged = HEAD, True
     until(lambda: window.stage.message() == ("", ""))
+
+
+def test_old_sources_and_fitters_are_let_go(launch, until, still):
+    window = launch()
+    session = window.state.session
+    old = [
+        weakref.ref(part) for part in (session.player, window.state.source, session.tracker.aligner)
+    ]
+    window.state.configure(method="gfrm")
+    window.state.open(str(still))
+    until(lambda: window.state.face and not session.loading)
+    window.state.open("demo")
+    until(lambda: not any(part() for part in old))
 
 
 def test_dropping_a_file_opens_it(launch, until, still):

@@ -66,13 +66,13 @@ class Session:
 
     def open(self, open_: Callable[[], Source], loop: bool = False) -> None:
         """Play another source. That finishes the recording."""
-        before = self.player
-        if before:
-            before.stop()
+        before = self.player.thread if self.player else None  # not the player: it holds a frame
+        if self.player:
+            self.player.stop()
 
         def open_after() -> Source:
             if before:
-                before.thread.join(2)  # it may hold the very camera
+                before.join(2)  # it may hold the very camera
             return open_()
 
         with self._wake:

@@ -171,7 +171,7 @@ class ScriptedCamera:
         ]
 
     def grab(self):
-        self._due = max(self._due + 1 / self.fps, time.monotonic())
+        self._due = max(self._due + 1 / self.fps, time.monotonic() + 0.005)
         time.sleep(max(0, self._due - time.monotonic()))
         wait_until(lambda: not self.stalled)
         return self.plugged and not self.busy

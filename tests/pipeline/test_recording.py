@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from itertools import count
 from types import SimpleNamespace
 
@@ -28,6 +29,8 @@ from lineament.drawing.look import Look
 from lineament.errors import OutputError, SourceError
 from lineament.io import video_writer
 from lineament.pipeline.jobs import Outputs, run_job
+from lineament.pipeline.recorder import Recorder
+from lineament.pipeline.result import Result
 
 SUFFIXES = [".mp4", ".mkv", ".webm"]
 UNEVEN = [n / 30 for n in range(75) if n % 7 not in (3, 4) and not 20 < n < 32]
@@ -68,6 +71,15 @@ def test_a_finished_mp4_is_an_ordinary_one_with_true_colours(tmp_path, uneven):
         frames_of(path, 1)[0].image.astype(int) for path in (uneven, tmp_path / "out.mp4")
     )
     assert np.abs((after - before).mean(axis=(0, 1))).max() < 3
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_frames_that_come_in_a_burst_are_all_kept(tmp_path, suffix):
+    times = [0, 0.1, 0.1001, 0.1001, 0.2]
+    with closing(Recorder(tmp_path / f"out{suffix}", Look(), 30)) as recorder:
+        for time in times:
+            recorder.write(Result(lineament.Frame(HEAD, time), [], {}))
+    assert times_of(tmp_path / f"out{suffix}") == pytest.approx(times, abs=0.004)
 
 
 def test_constant_rate_fills_the_gaps(tmp_path, uneven):

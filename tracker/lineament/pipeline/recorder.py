@@ -19,6 +19,7 @@ from lineament.io.video_writer import VideoWriter, check_video_name
 from lineament.pipeline.result import Result
 
 _LIVE_BACKLOG, _FILE_BACKLOG = 45, 4
+_SHORTEST_FRAME = 0.0015  # seconds; Matroska counts in milliseconds
 
 
 class _Shown(NamedTuple):
@@ -129,13 +130,12 @@ class Recorder:
 
     def _encode(self, shown: _Shown) -> None:
         assert self._writer is not None
-        began, spans = perf_counter(), [(self._written, shown.end)]
+        began = perf_counter()
+        spans = [(self._written, max(shown.end, self._written + _SHORTEST_FRAME))]
         if self._constant_rate:
             slots = range(round(self._written * self._fps), round(shown.end * self._fps))
             spans = [(slot / self._fps, (slot + 1) / self._fps) for slot in slots]
         for start, end in spans:
-            if end - start < 0.001:  # Matroska counts in milliseconds
-                continue
             self._writer.write_picture(shown.image, start, end)
             self._written = end
             while (

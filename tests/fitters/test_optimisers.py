@@ -52,7 +52,9 @@ def test_gfrm_jacobian_matches_finite_differences(template):
     assert np.allclose(analytic[inner], numeric[inner], atol=0.1)
 
     residuals = np.random.default_rng(0).standard_normal(free.size, np.float32)
-    hessian, pull = normal_equations(gradients, residuals, free.mesh.corners, free.mesh.shares, 68)
+    hessian, pull = normal_equations(
+        gradients, residuals, free.mesh.corners, free.mesh.shares, free.mesh.by_triangle
+    )
     assert np.allclose(hessian, analytic.T @ analytic, atol=0.05)
     assert np.allclose(pull, analytic.T @ residuals, atol=0.05)
 

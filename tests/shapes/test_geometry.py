@@ -38,12 +38,20 @@ def test_a_box_gives_back_its_own_typical_box():
     assert np.allclose(typical_box(frame, shape_in_box(frame, box)), box, atol=1e-3)
 
 
-def test_3d_jacobian_matches_finite_differences():
+def test_3d_jacobian_and_step_match_numpy():
     shape_model = model("paper").shape_model
     params = np.array([[120, 0.2, -0.4, 0.7, 50, 60, *np.linspace(-1, 1, 10)]])
     nudged = params + 1e-6 * np.eye(16)
     numeric = (shape_model.project(nudged) - shape_model.project(params)).reshape(16, -1) / 1e-6
-    assert np.allclose(shape_model.jacobian(params)[0], numeric, atol=1e-3)
+    shape, jacobian = shape_model.linearise(params[0])
+    assert np.allclose(shape, shape_model.project(params)[0])
+    assert np.allclose(jacobian, numeric, atol=1e-3)
+
+    targets, prior = shape + np.random.default_rng(0).normal(0, 3, (68, 2)), np.arange(1.0, 17)
+    pull = jacobian @ (targets - shape).ravel() - prior * params[0]
+    expected = params[0] + np.linalg.solve(jacobian @ jacobian.T + np.diag(prior), pull)
+    shape_model.approach(params[0], targets, prior)
+    assert np.allclose(params[0], expected)
 
 
 @given(angles, angles, st.floats(-170, 170))
@@ -80,9 +88,9 @@ def test_piecewise_affine_warps_reproduce_an_affine_map():
     places = np.random.default_rng(0).uniform(-0.7, 0.7, (300, 2))
     mesh = PiecewiseAffine(mean, places)
     assert 50 < mesh.inside.sum() < 250
-    assert np.allclose(mesh.warp(mean), places, atol=1e-5)
+    assert np.allclose(mesh.warp(mean).T, places, atol=1e-5)
     assert np.allclose(
-        mesh.warp(mean @ linear)[mesh.inside], (places @ linear)[mesh.inside], atol=1e-5
+        mesh.warp(mean @ linear).T[mesh.inside], (places @ linear)[mesh.inside], atol=1e-5
     )
     assert np.allclose(mesh.local_affines(mean @ linear), linear, atol=1e-5)
 

@@ -36,6 +36,13 @@ def check_image(image: object) -> Image:
     return np.ascontiguousarray(image)
 
 
+def as_rows(image: Image) -> tuple[Image, int]:
+    """A contiguous image as the kernels take it: `(height, width * channels)`, and its channels."""
+    rows = image.reshape(len(image), -1)
+    rows.flags.writeable = False  # or read-only frames would compile each kernel again
+    return rows, rows.shape[1] // image.shape[1]
+
+
 def too_large(width: int, height: int) -> str | None:
     if width * height <= MOST_PIXELS and max(width, height) <= LONGEST_SIDE:
         return None

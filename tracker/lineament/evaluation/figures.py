@@ -75,9 +75,7 @@ def chosen_features(scorer: PctScorer, model: Model, pictures: list[Picture]) ->
     """How often each place was chosen, at each scale, on the mean of the shape-free faces."""
     image, cropper = scorer.image, CensusCropper(model.frame, scorer.image.face_width)
     faces = [
-        image.warp(cropper.cut(picture.image, picture.points), model.frame.upright(picture.points))[
-            0
-        ]
+        image.warp(cropper.cut(picture.image, picture.points), model.frame.upright(picture.points))
         for picture in pictures
     ]
     mean = np.mean(faces, axis=0)

@@ -80,9 +80,7 @@ class Optimiser(ABC):
             shape = shape_model.shapes(params)
             hessian, pull = self.linearise(self.model.maps.texture(maps, centres, shape))
             # To first order, what composing with the inverse of each mode's warp does to `params`.
-            moves = shape_model.modes.transpose(1, 0, 2) @ mesh.local_affines(shape).astype(
-                np.float32
-            )
+            moves = shape_model.modes.transpose(1, 0, 2) @ mesh.local_affines(shape)
             compose = -shape_model.basis @ moves.transpose(0, 2, 1).reshape(2 * POINTS, -1)
             hessian = hessian + (compose.T * (prior + fusion.anchor)) @ compose
             pull = pull - compose.T @ (prior * params + fusion.anchor * (params - first))
@@ -106,7 +104,11 @@ class Alternating(Optimiser):
         mesh, basis = self.model.maps.mesh, self._shape_model.basis
         template = self.reconstruct(texture)
         hessian, pull = normal_equations(
-            self.gradients(template), texture - template, mesh.corners, mesh.shares, POINTS
+            self.gradients(template),
+            texture - template,
+            mesh.corners,
+            mesh.shares,
+            mesh.by_triangle,
         )
         return basis @ hessian @ basis.T, basis @ pull
 
@@ -142,9 +144,8 @@ class Gfrm:
     def refine(self, image: Image, start: Floats, fusion: Fusion, trace: bool = False) -> Step:
         """Filter the image once around `start`, and optimise on those maps."""
         edges = self._holistic.view_edges
-        viewer, optimiser = self._views[
-            bisect.bisect(edges, self._poses.yaw(start)) if edges else 0
-        ]
+        view = bisect.bisect(edges, self._poses.yaw(start)) if edges else 0
+        viewer, optimiser = self._views[view]
         seen = viewer.look(image, start)
         with self._pools.limit(limits=1):  # BLAS's other threads would only spin on such small sums
             shape = optimiser.optimise(seen.maps, seen.centres, seen.centres, fusion)

@@ -1,5 +1,7 @@
 """Fitting a PCT appearance model by gradient ascent (Gao, Ekenel and Stiefelhagen, 2012)."""
 
+import math
+
 import numpy as np
 
 from lineament.arrays import Floats, Image
@@ -12,6 +14,10 @@ from lineament.responses.census import CensusCropper, PctScorer
 _FIRST_STEP, _LAST_STEP = 0.015, 0.001  # RMS moves of the points, in face widths
 _MOMENTUM = 0.6
 _LIVE_TRIES = 25
+
+
+def _length(vector: Floats) -> float:
+    return math.sqrt(vector @ vector) + 1e-12
 
 
 def climb(scorer: PctScorer, crop: Floats, params: Floats, tries: int) -> Floats:
@@ -30,8 +36,8 @@ def climb(scorer: PctScorer, crop: Floats, params: Floats, tries: int) -> Floats
     best, gradient = objective(params)
     for _ in range(tries):
         uphill = scorer.spread**2 * gradient  # steepest ascent in the units that training used
-        heading = _MOMENTUM * heading + uphill / (np.linalg.norm(uphill) + 1e-12)
-        trial = params + heading * (step * POINTS**0.5 / (np.linalg.norm(heading) + 1e-12))
+        heading = _MOMENTUM * heading + uphill / _length(uphill)
+        trial = params + heading * (step * POINTS**0.5 / _length(heading))
         score, slope = objective(trial)
         if score > best:
             params, best, gradient, step = trial, score, slope, 1.2 * step

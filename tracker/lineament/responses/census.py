@@ -8,7 +8,6 @@ import numpy as np
 from lineament.arrays import Floats, Image, Ints, seal_weights
 from lineament.backends.cpu import pct
 from lineament.backends.cpu.backend import CpuBackend
-from lineament.backends.layout import POINTS
 from lineament.errors import ModelError
 from lineament.responses.scene import Cropper, Scene
 from lineament.shapes.mesh import PiecewiseAffine
@@ -64,19 +63,13 @@ class ShapeFreeImage:
         """`(places for a feature, 9)`."""
         return np.concatenate([_windows(grid, 3).reshape(-1, 9) for grid in self.grids])
 
-    def warp(self, crop: Floats, shape: Floats) -> tuple[Floats, Floats]:
-        """The pixels under a shape in the crop's face units, and the crop's slopes there."""
-        mesh = self.mesh
-        pixels = np.empty(self.side**2 + len(self.pooled_from), np.float32)
-        slopes = np.empty((self.side**2, 2), np.float32)
-        where = shape.astype(np.float32), mesh.corners, mesh.shares, mesh.offsets
-        pct.shape_free(crop, float(self.face_width), *where, self.pooled_from, pixels, slopes)
-        return pixels, slopes
+    def warp(self, crop: Floats, shape: Floats) -> Floats:
+        """The pixels under a shape in the crop's face units."""
+        places = self.mesh.warp(shape)
+        return pct.shape_free(crop, float(self.face_width), places, self.pooled_from)[0]
 
     def features(self, pixels: Floats, neighbours: Ints) -> Floats:
-        out = np.empty(neighbours.shape, np.float32)
-        pct.census(pixels, neighbours, float(self.steepness), out)
-        return out
+        return pct.census(pixels, neighbours, float(self.steepness))
 
 
 def _windows(grid: Ints, side: int) -> Ints:
@@ -126,9 +119,11 @@ class PctScorer:
 
     def score(self, crop: Floats, params: Floats) -> tuple[float, Floats]:
         """F at the shape model's `params`, and its gradient by them."""
-        image, by_point = self.image, np.empty((POINTS, 2), np.float32)
-        pixels, slopes = image.warp(crop, image.shape_model.shapes(params))
-        weak = self.weights, self.thresholds, self.neighbours, float(image.steepness)
-        warp = image.pooled_from, slopes, image.mesh.corners, image.mesh.shares
-        score = pct.score_and_slope(image.features(pixels, self.neighbours), *weak, *warp, by_point)
-        return score, image.shape_model.basis @ by_point.ravel()
+        image, mesh, shape_model = self.image, self.image.mesh, self.image.shape_model
+        shape = shape_model.shapes(params).astype(np.float32, copy=False)
+        score, by_point = pct.score_and_slope(
+            crop, float(image.face_width), shape, (mesh.corners, mesh.shares, mesh.offsets),
+            image.pooled_from, self.neighbours, float(image.steepness),
+            self.weights, self.thresholds,
+        )  # fmt: skip
+        return score, shape_model.basis @ by_point

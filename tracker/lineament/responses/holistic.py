@@ -41,8 +41,7 @@ class ShapeFreeMaps:
     def texture(self, maps: Floats, centres: Floats, shape: Floats) -> Floats:
         """Eq. 13, from one face's maps and their centres, for a shape in the same face units."""
         texture = np.empty(self.size, np.float32)
-        places = self.mesh.warp(shape.astype(np.float32))
-        sample_maps(maps, centres, self.experts.spacing, places, texture)
+        sample_maps(maps, centres, self.experts.spacing, self.mesh.warp(shape), texture)
         return texture
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from lineament.arrays import Buffer, Floats, Image
+from lineament.arrays import Buffer, Floats, Image, as_rows
 from lineament.backends.base import Backend
 from lineament.backends.cpu.maps import read_responses
 from lineament.backends.cpu.regions import cut_regions
@@ -26,11 +26,8 @@ class Scene:
 
     def load(self, image: Image, shapes: Floats, tracking: bool = False) -> None:
         """Cut the regions of a contiguous image around contiguous float32 shapes."""
-        pixels = image.reshape(len(image), -1)
-        pixels.flags.writeable = False  # or read-only frames would compile the kernel again
-        channels = pixels.shape[1] // image.shape[1]
         reach, into = _TRACKED_REACH if tracking else 1.0, (self.pyramids.host, self.regions.host)
-        cut_regions(pixels, channels, shapes, self.frame.placer, reach, *into)
+        cut_regions(*as_rows(image), shapes, self.frame.placer, reach, *into)
 
 
 class Cropper:

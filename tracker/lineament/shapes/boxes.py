@@ -1,5 +1,7 @@
 """How a box of dlib's frontal detector lies on a face, as measured on 300-W's training set."""
 
+import math
+
 import numpy as np
 
 from lineament.arrays import Box, Floats
@@ -20,7 +22,13 @@ def shape_in_box(frame: FaceFrame, box: Box, roll: float = 0.0) -> Floats:
 
 def typical_box(frame: FaceFrame, shape: Floats) -> Box:
     """The box that the detector gives, on average, for a face of this shape."""
-    side = float(frame.width(shape)) / _FACE_PER_BOX
-    x, y = (float(value) for value in shape.mean(axis=0))
-    y -= _CENTROID_BELOW_CENTRE * side
+    x, y = shape.mean(axis=0).tolist()
+    return box_around(x, y, float(frame.width(shape)))
+
+
+def box_around(x: float, y: float, width: float, roll: float = 0.0) -> Box:
+    """The same, from a face's centroid and width: the inverse of `shape_in_box`."""
+    side = width / _FACE_PER_BOX
+    x += _CENTROID_BELOW_CENTRE * side * math.sin(roll)
+    y -= _CENTROID_BELOW_CENTRE * side * math.cos(roll)
     return x - side / 2, y - side / 2, x + side / 2, y + side / 2

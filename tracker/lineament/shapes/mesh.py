@@ -4,15 +4,14 @@ import cv2
 import numpy as np
 
 from lineament.arrays import Floats, Ints
-from lineament.backends.cpu.mesh import rasterise
+from lineament.backends.cpu.mesh import rasterise, warp_places
 
 
 def triangulate(points: Floats) -> Ints:
     """The Delaunay triangles of `(n, 2)` points, as `(triangles, 3)` indices."""
     points = np.ascontiguousarray(points)
-    spread = ((points - points.min(axis=0)) / np.ptp(points, axis=0).max() * 1000).astype(
-        np.float32
-    )
+    spread = (points - points.min(axis=0)) / np.ptp(points, axis=0).max() * 1000
+    spread = spread.astype(np.float32)
     # Subdiv2D drops thin triangles at the hull unless its frame lies far outside.
     subdivision = cv2.Subdiv2D((-20000, -20000, 41000, 41000))
     subdivision.insert([(float(x), float(y)) for x, y in spread])
@@ -46,37 +45,37 @@ class PiecewiseAffine:
     def __init__(self, mean: Floats, places: Floats) -> None:
         self.triangles = triangulate(mean)
         self._areas = signed_areas(mean, self.triangles)
-        corners = np.concatenate(
-            [mean[self.triangles], np.ones((len(self.triangles), 3, 1))], axis=2
-        )
-        to_shares = np.linalg.inv(corners)
+        homogeneous = np.column_stack([mean, np.ones(len(mean))])
+        to_shares = np.linalg.inv(homogeneous[self.triangles])
         shares = np.column_stack([places, np.ones(len(places))]) @ to_shares
         home = shares.min(axis=2).argmax(axis=0)
         self.shares = shares[home, np.arange(len(places))].astype(np.float32)
         """`(places, 3)`: how much each place follows each of its `corners`."""
-        self.corners = self.triangles[home]
+        self.corners = self.triangles[home].astype(np.uint8)
         self.inside = self.shares.min(axis=1) > -1e-4
         nearest = np.linalg.norm(places[:, None] - mean, axis=2).argmin(axis=1)
         self.corners[~self.inside], self.shares[~self.inside] = nearest[~self.inside, None], 1 / 3
+        self.by_triangle = np.lexsort(self.corners.T).astype(np.uint32)
+        """The places, in an order that keeps those with the same corners together."""
         self.matrix = np.zeros((len(places), len(mean)), np.float32)
         """`(places, 68)`: the derivative of the warp by the landmarks, the same along x and y."""
         np.add.at(self.matrix, (np.arange(len(places))[:, None], self.corners), self.shares)
         self.offsets = (places - self.matrix @ mean).astype(np.float32)
 
-        self._slopes = np.zeros((len(mean), 2, len(mean)))
-        for triangle, inverse, area in zip(
-            self.triangles, to_shares, abs(self._areas), strict=True
-        ):
-            self._slopes[np.ix_(triangle, range(2), triangle)] += area * inverse[:2]
-        self._slopes /= (self._slopes[:, 0] @ mean[:, 0])[:, None, None]
+        slopes = np.zeros((len(mean), 2, len(mean)))
+        for triangle, inverse, area in zip(self.triangles, to_shares, self._areas, strict=True):
+            slopes[np.ix_(triangle, range(2), triangle)] += abs(area) * inverse[:2]
+        slopes /= (slopes[:, 0] @ mean[:, 0])[:, None, None]
+        self._slopes = slopes.reshape(-1, len(mean)).astype(np.float32)
 
-    def warp(self, shapes: Floats) -> Floats:
-        """Where the places lie on `(..., 68, 2)` shapes."""
-        return self.matrix @ shapes + self.offsets
+    def warp(self, shape: Floats) -> Floats:
+        """`(2, places)`: the x and the y of the places on a `(68, 2)` shape."""
+        shape = np.array(shape, np.float32, order="C")
+        return warp_places(shape, self.corners, self.shares, self.offsets)
 
     def local_affines(self, shape: Floats) -> Floats:
         """`(68, 2, 2)`: takes a small move of a mean landmark, as a row, onto `shape`."""
-        return self._slopes @ shape
+        return (self._slopes @ shape.astype(np.float32)).reshape(-1, 2, 2)
 
     def folds(self, before: Floats, after: Floats) -> bool:
         """Whether a triangle turned over, or a large part of the mesh is inside out.

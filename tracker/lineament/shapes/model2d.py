@@ -7,6 +7,7 @@ import numpy as np
 
 from lineament.arrays import Floats, seal_weights
 from lineament.backends.layout import POINTS
+from lineament.errors import ModelError
 
 SIMILARITY_MODES = 4
 
@@ -23,8 +24,10 @@ class ShapeModel2D:
         seal_weights("the 2D mean shape", self.mean, POINTS, 2)
         seal_weights("the 2D shape modes", self.modes, None, POINTS, 2)
         seal_weights("the 2D shape deviations", self.deviations, len(self.modes))
+        if len(self.modes) > 2 * POINTS:
+            raise ModelError("the 2D shape model has more modes than a shape has numbers")
 
-    @property
+    @cached_property
     def basis(self) -> Floats:
         return self.modes.reshape(len(self.modes), -1)
 

@@ -1,11 +1,14 @@
 """The 3D shape model of Eq. 1: s(p) = s R (s0 + Phi q) + t, seen orthographically."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from lineament.arrays import Floats, seal_weights
-from lineament.backends.layout import PITCH, RIGID, ROLL, SCALE, YAW, X, Y
+from lineament.backends.cpu import shape3d
+from lineament.backends.layout import PITCH, RIGID, ROLL, SCALE, X, Y
+from lineament.errors import ModelError
 from lineament.shapes.scheme import POINTS
 from lineament.shapes.similarity import FaceFrame
 
@@ -36,6 +39,8 @@ class ShapeModel3D:
     def __post_init__(self) -> None:
         seal_weights("the 3D mean shape", self.mean, POINTS, 3)
         seal_weights("the 3D shape modes", self.modes, None, POINTS, 3)
+        if len(self.modes) > 3 * POINTS:
+            raise ModelError("the 3D shape model has more modes than a shape has numbers")
 
     @property
     def size(self) -> int:
@@ -44,50 +49,42 @@ class ShapeModel3D:
     def posed(self, params: Floats) -> Floats:
         """`(faces, 68, 3)` points in pixels, with depth measured from the model's origin."""
         solid = self.mean + np.tensordot(params[:, RIGID:], self.modes, 1)
-        posed = solid @ self._camera(params)
+        posed = solid @ (params[:, SCALE, None, None] * rotation(params[:, PITCH:X]).mT)
         posed[..., :2] += params[:, None, X:RIGID]
         return posed
 
     def project(self, params: Floats) -> Floats:
         return self.posed(params)[..., :2]
 
-    def jacobian(self, params: Floats) -> Floats:
-        """`(faces, parameters, 136)`: the derivative of the flat projected shape."""
-        offsets = self.posed(params)
-        offsets[..., :2] -= params[:, None, X:RIGID]
-        roll = params[:, ROLL]
-        turns = [
-            np.stack([np.cos(roll), np.sin(roll), 0 * roll], axis=-1),
-            rotation(params[:, PITCH:X])[:, :, 1],
-            np.tile([0.0, 0.0, 1.0], (len(params), 1)),
-        ]
-        jacobian = np.zeros((len(params), self.size, POINTS, 2))
-        jacobian[:, SCALE] = offsets[..., :2] / params[:, SCALE, None, None]
-        for column, axis in zip((PITCH, YAW, ROLL), turns, strict=True):
-            jacobian[:, column] = np.cross(axis[:, None], offsets)[..., :2]
-        jacobian[:, X, :, 0] = jacobian[:, Y, :, 1] = 1
-        jacobian[:, RIGID:] = self.modes @ self._camera(params)[:, None, :, :2]
-        return jacobian.reshape(len(params), self.size, -1)
+    def linearise(self, params: Floats) -> tuple[Floats, Floats]:
+        """One face's `(68, 2)` shape, and its flat `(parameters, 136)` derivative."""
+        shape, jacobian = shape3d.linearise(params, self.mean, self.modes)
+        return shape.reshape(POINTS, 2), jacobian
+
+    def approach(self, params: Floats, targets: Floats, prior: Floats) -> None:
+        """Move one face's float64 `params` by a Gauss-Newton step towards `(68, 2)` points.
+
+        `prior` weighs each parameter's square against a squared pixel.
+        """
+        shape3d.approach(params, self.mean, self.modes, np.array(targets, float).ravel(), prior)
 
     def fit(self, shapes: Floats, start: Floats | None = None, steps: int = _FIT_STEPS) -> Floats:
-        """The most probable parameters of `(faces, 68, 2)` shapes, by Gauss-Newton."""
-        params = self._frontal(shapes) if start is None else start.copy()
+        """The most probable parameters of `(faces, 68, 2)` shapes."""
+        params = self._frontal(shapes) if start is None else np.array(start, float, order="C")
         prior = np.zeros(self.size)
         prior[PITCH:ROLL], prior[RIGID:] = 1.0, 1.0
-        weights = prior * (_LABEL_NOISE * params[:, SCALE, None]) ** 2 + 1e-9
-        for _ in range(steps):
-            jacobian = self.jacobian(params)
-            residual = (shapes - self.project(params)).reshape(len(params), -1, 1)
-            hessian = jacobian @ jacobian.mT + weights[:, None] * np.eye(self.size)
-            gradient = jacobian @ residual - (weights * params)[..., None]
-            params += np.linalg.solve(hessian, gradient)[..., 0]
+        for face, shape in zip(params, shapes, strict=True):
+            weights = prior * (_LABEL_NOISE * face[SCALE]) ** 2 + 1e-9
+            for _ in range(steps):
+                self.approach(face, shape, weights)
         return params
 
-    def _camera(self, params: Floats) -> Floats:
-        return params[:, SCALE, None, None] * rotation(params[:, PITCH:X]).mT
+    @cached_property
+    def _flat(self) -> FaceFrame:
+        return FaceFrame(self.mean[:, :2])
 
     def _frontal(self, shapes: Floats) -> Floats:
-        turn, centre = (part[:, 0] for part in FaceFrame(self.mean[:, :2]).place(shapes))
+        turn, centre = (part[:, 0] for part in self._flat.place(shapes))
         params = np.zeros((len(shapes), self.size))
         params[:, SCALE], params[:, ROLL] = np.abs(turn), np.angle(turn)
         params[:, X], params[:, Y] = centre.real, centre.imag

@@ -60,9 +60,8 @@ class Augmenter:
     def _covered(self, picture: Picture, width: float, rng: np.random.Generator) -> Picture:
         """Paste a polygon, an ellipse or a few fingers of some other surface over a landmark."""
         mask = np.zeros_like(picture.image)
-        centre = as_complex(picture.points[rng.integers(POINTS)]) + rng.normal(
-            0, 0.06 * width, 2
-        ) @ [1, 1j]
+        landmark = as_complex(picture.points[rng.integers(POINTS)])
+        centre = landmark + rng.normal(0, 0.06 * width, 2) @ [1, 1j]
         axis = width * rng.uniform(0.08, 0.3) * np.exp(2j * np.pi * rng.random())
         kind = rng.integers(3)
         if kind == 0:

@@ -117,10 +117,7 @@ class CascadeTrainer:
         params = np.zeros((len(shapes), 0), np.float32)
         views: Ints = np.zeros(len(shapes), np.int32)
         if self._views:
-            model = self._views.shape_model
-            chunks = np.array_split(shapes, len(shapes) // 2000 + 1)
-            fitted = [model.fit(chunk) for chunk in chunks if len(chunk)]
-            params = np.concatenate([np.zeros((0, model.size)), *fitted], dtype=np.float32)
+            params = self._views.shape_model.fit(shapes).astype(np.float32)
             views = self._views.of(params)
         return Samples(pictures, shapes, params, views)
 

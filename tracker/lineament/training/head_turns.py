@@ -46,11 +46,8 @@ class HeadWarper:
 
     def warp(self, index: int, shares: Augmentation, rng: np.random.Generator) -> Picture:
         picture, params = self._pictures[index], self._params[index]
-        turn, close, reshape = rng.random(3) < (
-            shares.head_turn,
-            shares.closed_eyes,
-            shares.reshape,
-        )
+        chances = shares.head_turn, shares.closed_eyes, shares.reshape
+        turn, close, reshape = rng.random(3) < chances
         if not (turn or close or reshape):
             return picture
         before, after = self._model.posed(np.stack([params, self._turned(params, rng)]))

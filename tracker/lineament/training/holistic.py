@@ -42,10 +42,8 @@ def train_holistic(
         # A wider window leaves the shape room to move without filtering again.
         experts = replace(experts, window=15)
         planar = learn_shape_model_2d(frame.upright(shapes[chosen]), recipe.modes)
-        maps, viewer = (
-            ShapeFreeMaps(experts, planar, recipe.support),
-            Viewer(experts, backend, frame),
-        )
+        maps = ShapeFreeMaps(experts, planar, recipe.support)
+        viewer = Viewer(experts, backend, frame)
         textures = np.empty((len(seen), maps.size), np.float32)
         for index, picture in enumerate(progress(seen, "Holistic model")):
             look = viewer.look(picture.image, picture.points)

@@ -91,7 +91,7 @@ def _ladders(
         )
         moves = rng.standard_normal((recipe.directions, 1, len(spread))) * spread * distances
         shapes = model.shapes(np.vstack([truth, truth + moves.reshape(-1, len(spread))]))
-        warped = np.array([image.warp(crop, shape)[0] for shape in shapes])
+        warped = np.array([image.warp(crop, shape) for shape in shapes])
         pixels[:, index * each : (index + 1) * each] = warped.T
     rungs = np.pad(np.arange(1, each).reshape(recipe.directions, -1), ((0, 0), (1, 0)))
     return pixels, (each * np.arange(len(pictures))[:, None, None] + rungs).reshape(

@@ -64,10 +64,8 @@ def find_spans(centres: Buffer, face_width: float, cells: int, reach: int, spans
 def _votes(crop: Buffer, at: int, side: int) -> Any:
     """Sixteen gradients, each split between its two nearest of eight directions."""
     zero, diagonal = f32(0), f32(1.41421356)
-    right, down = (
-        load16(crop, at + 1) - load16(crop, at - 1),
-        load16(crop, at + side) - load16(crop, at - side),
-    )
+    right = load16(crop, at + 1) - load16(crop, at - 1)
+    down = load16(crop, at + side) - load16(crop, at - side)
     left, up = zero - right, zero - down
     across, along = larger(right, left), larger(down, up)
     right, left = larger(right, zero), larger(left, zero)
@@ -97,10 +95,8 @@ def hog(crops: Buffer, spans: Buffer, patch: int, features: Buffer) -> None:
     for face in range(len(crops)):
         crop, planes = crops[face], features[face]
         left, top = spans[face, 0] // CELL, spans[face, 1] // CELL
-        right, bottom = (
-            (spans[face, 2] - CELL_BORDER) // CELL,
-            (spans[face, 3] - CELL_BORDER) // CELL,
-        )
+        right = (spans[face, 2] - CELL_BORDER) // CELL
+        bottom = (spans[face, 3] - CELL_BORDER) // CELL
         for strip in range(left, right, 7):
             x = min(strip, right - 7)
             for y in range(top - 1, bottom):
@@ -112,9 +108,8 @@ def hog(crops: Buffer, spans: Buffer, patch: int, features: Buffer) -> None:
                     column = load16(upper_halves, 16 * way) + three * first[way] + second[way]
                     store(upper_halves, 16 * way, first[way] + three * second[way])
                     inner = eight_of(column, 1, 2) + eight_of(column, 2, 2)
-                    energy = (
-                        eight_of(column, 0, 2) + eight_of(column, 3, 2) + three * inner
-                    ) * f32(1 / 64)
+                    outer = eight_of(column, 0, 2) + eight_of(column, 3, 2)
+                    energy = (outer + three * inner) * f32(1 / 64)
                     feature = root(energy)
                     _store_seven(planes, way * cells * cells + at, feature)
                     sums, squares = sums + feature, squares + energy
@@ -167,16 +162,10 @@ def _score_tile(
             r0, r1 = _two_rows(planes, first, cells), _two_rows(planes, first + cells, cells)
             r2 = _two_rows(planes, first + 2 * cells, cells)
             for down in range(patch):
-                r3, weight = (
-                    _two_rows(planes, first + (down + 3) * cells, cells),
-                    weights[way, down, across],
-                )
-                s0, s1, s2, s3 = (
-                    s0 + weight * r0,
-                    s1 + weight * r1,
-                    s2 + weight * r2,
-                    s3 + weight * r3,
-                )
+                r3 = _two_rows(planes, first + (down + 3) * cells, cells)
+                weight = weights[way, down, across]
+                s0, s1 = s0 + weight * r0, s1 + weight * r1
+                s2, s3 = s2 + weight * r2, s3 + weight * r3
                 r0, r1, r2 = r1, r2, r3
             # Two sets of sums take turns, so that neither waits for its last term.
             s0, s1, s2, s3, t0, t1, t2, t3 = t0, t1, t2, t3, s0, s1, s2, s3

@@ -3,22 +3,24 @@
 import numpy as np
 
 from lineament.arrays import Buffer
-from lineament.backends.cpu.compiler import clamp, kernel
-from lineament.backends.cpu.maps import between
+from lineament.backends.cpu.compiler import kernel
+from lineament.backends.cpu.lanes import load8, store, zeros8
+from lineament.backends.cpu.maps import sample
+from lineament.backends.layout import POINTS
 
 f32 = np.float32
 
 
 @kernel
 def sample_maps(maps: Buffer, centres: Buffer, spacing: float, places: Buffer, out: Buffer) -> None:
-    """Eq. 13: each landmark's map at its own share of `places`. A map's edge repeats."""
-    each, middle, last = len(places) // len(maps), maps.shape[1] // 2, maps.shape[1] - 1.001
-    for point in range(len(maps)):
-        grid = maps[point]
-        for index in range(point * each, (point + 1) * each):
-            x = clamp((places[index, 0] - centres[point, 0]) / spacing + middle, 0.0, last)
-            y = clamp((places[index, 1] - centres[point, 1]) / spacing + middle, 0.0, last)
-            out[index] = between(grid, f32(x), f32(y))
+    """Eq. 13: each landmark's map at its own share of `(2, places)`, which are overwritten."""
+    each, middle, scale = places.shape[1] // len(maps), f32(maps.shape[1] // 2), f32(1 / spacing)
+    for axis in range(2):
+        for point in range(len(maps)):
+            own, centre = places[axis, point * each : (point + 1) * each], centres[point, axis]
+            for index in range(each):
+                own[index] = (own[index] - centre) * scale + middle
+    sample(maps, places, out, np.empty_like(places))
 
 
 @kernel
@@ -40,22 +42,35 @@ def map_gradients(maps: Buffer, spacing: float) -> Buffer:
 
 @kernel
 def normal_equations(
-    gradients: Buffer, residuals: Buffer, corners: Buffer, shares: Buffer, points: int
+    gradients: Buffer, residuals: Buffer, corners: Buffer, shares: Buffer, order: Buffer
 ) -> tuple[Buffer, Buffer]:
-    """J'J and J'r by the landmarks' x and y. A place touches three landmarks, so J is sparse."""
-    hessian, pull = np.zeros((2 * points, 2 * points), f32), np.zeros(2 * points, f32)
-    for place in range(len(gradients)):
-        x, y = gradients[place, 0], gradients[place, 1]
-        for a in range(3):
-            row, share = np.uint32(2 * corners[place, a]), shares[place, a]
-            below = np.uint32(row + 1)
-            pull[row] += share * x * residuals[place]
-            pull[below] += share * y * residuals[place]
-            for b in range(3):
-                column, both = np.uint32(2 * corners[place, b]), share * shares[place, b]
-                beside = np.uint32(column + 1)
-                hessian[row, column] += both * x * x
-                hessian[row, beside] += both * x * y
-                hessian[below, column] += both * x * y
-                hessian[below, beside] += both * y * y
+    """J'J and J'r by the landmarks' x and y. A place touches three landmarks, so J is sparse.
+
+    `order` keeps the places of each triangle together, so that its sums stay in registers.
+    """
+    hessian, pull = np.zeros((2 * POINTS, 2 * POINTS), f32), np.zeros(2 * POINTS, f32)
+    rows, block = np.zeros((len(order), 8), f32), np.empty((6, 8), f32)
+    for place in range(len(rows)):  # a row of J, and then r
+        for corner in range(3):
+            rows[place, 2 * corner] = shares[place, corner] * gradients[place, 0]
+            rows[place, 2 * corner + 1] = shares[place, corner] * gradients[place, 1]
+        rows[place, 6] = residuals[place]
+    a = b = c = d = e = f = zeros8()
+    for index in range(len(order)):
+        at, after = order[index], order[min(index + 1, len(order) - 1)]
+        row = load8(rows, 8 * np.int64(at))
+        a, b, c = a + rows[at, 0] * row, b + rows[at, 1] * row, c + rows[at, 2] * row
+        d, e, f = d + rows[at, 3] * row, e + rows[at, 4] * row, f + rows[at, 5] * row
+        same = at != after
+        for corner in range(3):
+            same &= corners[at, corner] == corners[after, corner]
+        if same:
+            continue
+        for one, sums in enumerate((a, b, c, d, e, f)):
+            store(block, 8 * one, sums)
+            line = 2 * corners[at, one // 2] + one % 2
+            pull[line] += block[one, 6]
+            for other in range(6):
+                hessian[line, 2 * corners[at, other // 2] + other % 2] += block[one, other]
+        a = b = c = d = e = f = zeros8()
     return hessian, pull

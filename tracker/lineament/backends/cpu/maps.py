@@ -9,7 +9,7 @@ from lineament.backends.cpu.compiler import clamp, exponential, kernel
 from lineament.backends.cpu.lanes import blended, smaller, store
 from lineament.backends.layout import LARGEST_LOGIT, TILE
 
-f32 = np.float32
+f32, i32, u64 = np.float32, np.int32, np.uint64
 Single = np.floating[Any]
 
 
@@ -25,6 +25,34 @@ def between(grid: Buffer, x: Single, y: Single) -> Single:
     above += (grid[top, left + np.uint32(1)] - above) * right
     below += (grid[top + np.uint32(1), left + np.uint32(1)] - below) * right
     return f32(above + (below - above) * lower)
+
+
+@kernel
+def sample(grids: Buffer, places: Buffer, values: Buffer, slopes: Buffer) -> None:
+    """Bilinear values and `(2, places)` slopes, at an equal share of `places` in each square grid.
+
+    Places are in cells, and are overwritten. A grid's edge repeats.
+    """
+    side, count = grids.shape[1], places.shape[1]
+    xs, ys, last = places[0], places[1], f32(side - 1.001)
+    cells, around = np.empty(count, np.uint32), np.empty((4, count), f32)
+    # Three loops, so that the arithmetic on both sides of the gather vectorises.
+    for n in range(count):
+        x, y = clamp(xs[n], f32(0), last), clamp(ys[n], f32(0), last)
+        xs[n], ys[n] = x - f32(i32(x)), y - f32(i32(y))
+        cells[n] = i32(y) * i32(side) + i32(x)
+    each, down = count // len(grids), u64(side)
+    for grid in range(len(grids)):
+        flat = grids[grid].reshape(-1)
+        for n in range(u64(grid * each), u64((grid + 1) * each)):
+            at = u64(cells[n])
+            around[0, n], around[1, n] = flat[at], flat[at + u64(1)]
+            around[2, n], around[3, n] = flat[at + down], flat[at + down + u64(1)]
+    for n in range(count):
+        upper, lower = around[1, n] - around[0, n], around[3, n] - around[2, n]
+        above, below = around[0, n] + upper * xs[n], around[2, n] + lower * xs[n]
+        values[n] = above + (below - above) * ys[n]
+        slopes[0, n], slopes[1, n] = upper + (lower - upper) * ys[n], below - above
 
 
 @kernel

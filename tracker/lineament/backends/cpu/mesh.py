@@ -5,6 +5,21 @@ import numpy as np
 from lineament.arrays import Buffer
 from lineament.backends.cpu.compiler import clamp, kernel
 
+f32 = np.float32
+
+
+@kernel
+def warp_places(shape: Buffer, corners: Buffer, shares: Buffer, offsets: Buffer) -> Buffer:
+    """W(x; p): where each of a mesh's places lies on `shape`, as `(2, places)`."""
+    places = np.empty((2, len(corners)), f32)
+    for place in range(len(corners)):
+        x, y = offsets[place, 0], offsets[place, 1]
+        for corner in range(3):
+            x += shares[place, corner] * shape[corners[place, corner], 0]
+            y += shares[place, corner] * shape[corners[place, corner], 1]
+        places[0, place], places[1, place] = x, y
+    return places
+
 
 @kernel
 def rasterise(corners: Buffer, values: Buffer, canvas: Buffer) -> None:

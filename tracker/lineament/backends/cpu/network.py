@@ -1,7 +1,7 @@
 """A network on the CPU, run by onnxruntime."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from lineament.arrays import Floats
 from lineament.backends.base import Work
@@ -15,6 +15,22 @@ import onnxruntime
 onnxruntime.disable_telemetry_events()  # Windows has only this switch
 
 
+def _session(graph: bytes, keep_memory: bool = True) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_mem_pattern = options.enable_cpu_mem_arena = keep_memory
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
+def free_network(
+    architecture: Architecture, weights: Sequence[Floats], biases: Sequence[Floats]
+) -> Callable[[Floats], Floats]:
+    """A call that takes `(1, 1, height, width)` of any size, and holds no memory afterwards."""
+    shapes = (1, 1, "height", "width"), (1, architecture.layers[-1].channels, "rows", "columns")
+    session = _session(export(architecture, weights, biases, *shapes), keep_memory=False)
+    return lambda pixels: session.run(None, {"0": pixels})[0]
+
+
 def bind_network(
     architecture: Architecture,
     weights: Sequence[Floats],
@@ -23,10 +39,7 @@ def bind_network(
     logits: Floats,
 ) -> Work:
     """A call that reads `crops` and writes `logits` where they lie, on the calling thread."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    graph = export(architecture, weights, biases, crops.shape, logits.shape)
-    session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    session = _session(export(architecture, weights, biases, crops.shape, logits.shape))
     binding, wrap = session.io_binding(), onnxruntime.OrtValue.ortvalue_from_numpy
     values = wrap(crops), wrap(logits)
     binding.bind_ortvalue_input("0", values[0])

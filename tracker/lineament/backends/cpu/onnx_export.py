@@ -15,6 +15,8 @@ _IR_VERSION, _OPSET, _FLOAT = 8, 17, 1
 _INT, _STRING, _INTS = 2, 3, 7
 
 Value = int | str | bytes
+Shape = Sequence[int | str]
+"""A name stands for a length that may be anything."""
 
 
 def _varint(number: int) -> bytes:
@@ -42,8 +44,8 @@ def _tensor(name: str, array: Floats) -> bytes:
     )
 
 
-def _value_info(name: str, shape: Sequence[int]) -> bytes:
-    dimensions = _field(1, *(_field(1, length) for length in shape))
+def _value_info(name: str, shape: Shape) -> bytes:
+    dimensions = _field(1, *(_field(1 if isinstance(n, int) else 2, n) for n in shape))
     return _field(1, name) + _field(2, _field(1, _field(1, _FLOAT) + _field(2, dimensions)))
 
 
@@ -58,20 +60,18 @@ def export(
     architecture: Architecture,
     weights: Sequence[Floats],
     biases: Sequence[Floats],
-    input_shape: Sequence[int],
-    output_shape: Sequence[int],
+    input_shape: Shape,
+    output_shape: Shape,
 ) -> bytes:
     """Each layer's output is named by its number, and the input is "0"."""
     nodes: list[bytes] = []
-    constants = [_tensor("double", np.array([1.0, 1, 2, 2]))]
+    constants: list[bytes] = []
 
     def apply(
         operator: str, inputs: list[str], out: str = "", **settings: int | str | list[int]
     ) -> str:
-        out, attributes = (
-            out or f"{operator}{len(nodes)}",
-            map(_attribute, settings, settings.values()),
-        )
+        out = out or f"{operator}{len(nodes)}"
+        attributes = map(_attribute, settings, settings.values())
         nodes.append(
             _field(1, *inputs) + _field(2, out) + _field(4, operator) + _field(5, *attributes)
         )
@@ -87,16 +87,16 @@ def export(
         if layer.add is not None:
             added = str(layer.add)
             if wire.enlarge > 1:
+                constants.append(_tensor(f"scales{index}", np.array([1.0, 1, 2, 2])))
                 added = apply(
                     "Resize",
-                    [added, "", "double"],
+                    [added, "", f"scales{index}"],
                     coordinate_transformation_mode="asymmetric",
                     nearest_mode="floor",
                 )
             output = apply("Add", [output, added])
         apply("Relu" if layer.relu else "Identity", [output], str(index + 1))
-    ends = _field(11, _value_info("0", input_shape)) + _field(
-        12, _value_info(str(len(weights)), output_shape)
-    )
-    graph = _field(1, *nodes) + _field(2, "filters") + _field(5, *constants) + ends
+    graph = _field(1, *nodes) + _field(2, "filters") + _field(5, *constants)
+    graph += _field(11, _value_info("0", input_shape))
+    graph += _field(12, _value_info(str(len(weights)), output_shape))
     return _field(1, _IR_VERSION) + _field(7, graph) + _field(8, _field(2, _OPSET))

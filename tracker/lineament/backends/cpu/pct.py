@@ -1,9 +1,14 @@
 """The pseudo census transform, and the score that is built on it."""
 
+from typing import Any
+
 import numpy as np
 
 from lineament.arrays import Buffer
 from lineament.backends.cpu.compiler import clamp, exponential, kernel
+from lineament.backends.cpu.maps import sample
+from lineament.backends.cpu.mesh import warp_places
+from lineament.backends.layout import POINTS
 
 f32, u32 = np.float32, np.uint32
 
@@ -12,40 +17,30 @@ f32, u32 = np.float32, np.uint32
 def shape_free(
     crop: Buffer,
     face_width: float,
-    shape: Buffer,
-    corners: Buffer,
-    shares: Buffer,
-    offsets: Buffer,
+    places: Buffer,
     pooled_from: Buffer,
-    pixels: Buffer,
-    slopes: Buffer,
-) -> None:
-    """I(W(x; p)), followed by the pixels of its smaller copies; and the crop's slope under each."""
-    middle, last, scale = f32((len(crop) - 1) / 2), f32(len(crop) - 1.001), f32(face_width)
-    for place in range(len(corners)):
-        x, y = offsets[place, 0], offsets[place, 1]
-        for corner in range(3):
-            x += shares[place, corner] * shape[u32(corners[place, corner]), 0]
-            y += shares[place, corner] * shape[u32(corners[place, corner]), 1]
-        x, y = clamp(x * scale + middle, f32(0), last), clamp(y * scale + middle, f32(0), last)
-        left, top = u32(x), u32(y)
-        right, lower = x - f32(left), y - f32(top)
-        a, b = crop[top, left], crop[top, u32(left + 1)]
-        c, d = crop[u32(top + 1), left], crop[u32(top + 1), u32(left + 1)]
-        above, below = a + (b - a) * right, c + (d - c) * right
-        pixels[place] = above + (below - above) * lower
-        slopes[place, 0] = (b - a + (d - c - b + a) * lower) * scale
-        slopes[place, 1] = (below - above) * scale
+) -> tuple[Buffer, Buffer]:
+    """I(W(x; p)), followed by the pixels of its smaller copies; and the crop's slope under each.
+
+    `places` are in face units, and are overwritten. The slopes are per pixel of the crop.
+    """
+    count, flat = places.shape[1], places.reshape(-1)
+    pixels, slopes = np.empty(count + len(pooled_from), f32), np.empty_like(places)
+    for index in range(len(flat)):
+        flat[index] = flat[index] * f32(face_width) + f32((len(crop) - 1) / 2)
+    sample(crop.reshape(1, len(crop), len(crop)), places, pixels, slopes)
     for index in range(len(pooled_from)):
         total = f32(0)
         for part in range(4):
             total += pixels[u32(pooled_from[index, part])]
-        pixels[len(corners) + index] = total / f32(4)
+        pixels[count + index] = total / f32(4)
+    return pixels, slopes
 
 
 @kernel
-def census(pixels: Buffer, neighbours: Buffer, steepness: float, out: Buffer) -> None:
+def census(pixels: Buffer, neighbours: Buffer, steepness: float) -> Buffer:
     """S(phi) of Eqs. 2 and 6: each of `(features, 9)` neighbours less their mean, squashed."""
+    out = np.empty(neighbours.shape, f32)
     for feature in range(len(neighbours)):
         mean = f32(0)
         for k in range(9):
@@ -57,41 +52,65 @@ def census(pixels: Buffer, neighbours: Buffer, steepness: float, out: Buffer) ->
     for index in range(len(flat)):
         against = exponential(clamp(-f32(steepness) * flat[index], f32(-30), f32(30)))
         flat[index] = f32(1) / (f32(1) + against)
+    return out
+
+
+@kernel
+def _arctangent(value: Any) -> Any:
+    """Of a float32, to five digits. Unlike the C library's, it vectorises."""
+    size = abs(value)
+    ratio = (size - f32(1)) / (size + f32(1))
+    square = ratio * ratio
+    series = f32(-0.11643287) + square * (f32(0.05265332) - square * f32(0.01172120))
+    series = f32(0.99997726) + square * (
+        f32(-0.33262347) + square * (f32(0.19354346) + square * series)
+    )
+    angle = f32(np.pi / 4) + ratio * series
+    return angle if value > 0 else -angle
 
 
 @kernel
 def score_and_slope(
-    features: Buffer,
-    weights: Buffer,
-    thresholds: Buffer,
+    crop: Buffer,
+    face_width: float,
+    shape: Buffer,
+    mesh: tuple[Buffer, Buffer, Buffer],
+    pooled_from: Buffer,
     neighbours: Buffer,
     steepness: float,
-    pooled_from: Buffer,
-    slopes: Buffer,
-    corners: Buffer,
-    shares: Buffer,
-    by_point: Buffer,
-) -> float:
-    """F of Eq. 7. `by_point` takes its derivative by each landmark, through the warp."""
-    score, by_pixel = 0.0, np.zeros(len(corners) + len(pooled_from), f32)
-    by_input = np.empty(9, f32)
+    weights: Buffer,
+    thresholds: Buffer,
+) -> tuple[float, Buffer]:
+    """F of Eq. 7 at a shape, and its flat derivative by the landmarks, through the warp."""
+    corners, shares, offsets = mesh
+    places = warp_places(shape, corners, shares, offsets)
+    pixels, slopes = shape_free(crop, face_width, places, pooled_from)
+    features, margins = census(pixels, neighbours, steepness), -thresholds
     for weak in range(len(weights)):
-        margin, mean = -thresholds[weak], f32(0)
         for k in range(9):
-            margin += weights[weak, k] * features[weak, k]
-            by_input[k] = weights[weak, k] * features[weak, k] * (f32(1) - features[weak, k])
-            mean += by_input[k]
-        score += np.arctan(margin) / np.pi
-        outer = f32(steepness / np.pi) / (f32(1) + margin * margin)
+            margins[weak] += weights[weak, k] * features[weak, k]
+    score = 0.0
+    for weak in range(len(margins)):
+        score += _arctangent(margins[weak])
+
+    by_input, gains, by_pixel = features.reshape(-1), weights.reshape(-1), np.zeros_like(pixels)
+    for index in range(len(by_input)):
+        by_input[index] *= gains[index] * (f32(1) - by_input[index])
+    for weak in range(len(weights)):
+        outer, mean = f32(steepness * face_width / np.pi) / (f32(1) + margins[weak] ** 2), f32(0)
         for k in range(9):
-            by_pixel[u32(neighbours[weak, k])] += outer * (by_input[k] - mean / f32(9))
+            mean += features[weak, k]
+        for k in range(9):
+            by_pixel[u32(neighbours[weak, k])] += outer * (features[weak, k] - mean / f32(9))
     for index in range(len(pooled_from) - 1, -1, -1):
         for part in range(4):
             by_pixel[u32(pooled_from[index, part])] += by_pixel[len(corners) + index] / f32(4)
-    by_point[:] = 0
+    # Neighbouring places share their landmarks, so they take turns among four sets of sums.
+    sums = np.zeros((4, 2 * POINTS), f32)
     for place in range(len(corners)):
+        x, y = by_pixel[place] * slopes[0, place], by_pixel[place] * slopes[1, place]
         for corner in range(3):
-            share = shares[place, corner] * by_pixel[place]
-            by_point[u32(corners[place, corner]), 0] += share * slopes[place, 0]
-            by_point[u32(corners[place, corner]), 1] += share * slopes[place, 1]
-    return score
+            at = u32(2 * corners[place, corner])
+            sums[place & 3, at] += shares[place, corner] * x
+            sums[place & 3, u32(at + 1)] += shares[place, corner] * y
+    return score / np.pi, sums[0] + sums[1] + sums[2] + sums[3]

@@ -1,9 +1,9 @@
-"""From a frame to a grey pyramid around each face. Both devices do this on the host."""
+"""From a frame to small grey pictures of it, or of each face. Both devices do this on the host."""
 
 import numpy as np
 
 from lineament.arrays import Buffer
-from lineament.backends.cpu.compiler import clamp, kernel
+from lineament.backends.cpu.compiler import clamp, inlined, kernel
 from lineament.backends.layout import LEVEL_LEFT, LEVEL_TOP, LEVELS, REGION
 
 u16, u32 = np.uint16, np.uint32
@@ -29,6 +29,34 @@ def _halve_row(upper: Buffer, lower: Buffer, out: Buffer) -> None:
         )
 
 
+@inlined
+def _pick_pairs(upper: Buffer, lower: Buffer, stride: int, out: Buffer) -> None:
+    """The mean of the first two bytes of every `stride`th word of two rows."""
+    for x in range(len(out)):
+        a, b = upper[np.uint64(x * stride)], lower[np.uint64(x * stride)]
+        out[x] = u32((a & 255) + (a >> 8 & 255) + (b & 255) + (b >> 8 & 255) + 2) >> 2
+
+
+@kernel
+def shrink(pixels: Buffer, channels: int, step: int, out: Buffer) -> None:
+    """The mean grey of each `step` x `step` block, from three of its rows. The edge repeats."""
+    height, width = pixels.shape[0], pixels.shape[1] // channels
+    grey, sums = np.empty(width, np.uint8), np.empty(out.shape[1] * step, u16)
+    for y in range(len(out)):
+        sums[:] = 0
+        for third in range(3):
+            row = min(y * step + (2 * third + 1) * step // 6, height - 1)
+            _grey_row(pixels[row], channels, grey)
+            for x in range(width):
+                sums[x] += grey[x]
+        sums[width:] = sums[width - 1]
+        line = out[y]
+        line[:] = 0
+        for offset in range(step):
+            for x in range(len(line)):
+                line[x] += np.float32(sums[u32(x * step + offset)]) / np.float32(3 * step)
+
+
 @kernel
 def _extent(centre: float, reach: float, step: int, limit: int) -> tuple[int, int]:
     """The first frame pixel and the number of region pixels along one axis."""
@@ -51,7 +79,8 @@ def cut_regions(
 ) -> None:
     """`pixels` is a frame as `(height, width * channels)`. It reads `widths` around a face."""
     height, width = pixels.shape[0], pixels.shape[1] // channels
-    rows = np.empty((2, width), np.uint8)
+    upper_words, lower_words = np.empty(width // 4 + 1, u32), np.empty(width // 4 + 1, u32)
+    upper, lower = upper_words.view(np.uint8), lower_words.view(np.uint8)
     for face in range(len(shapes)):
         flat, placement = shapes[face].reshape(-1), np.zeros(4, np.float32)
         for row in range(4):
@@ -64,22 +93,24 @@ def cut_regions(
         left, columns = _extent(placement[2], widths * reach, step, width)
         top, lines = _extent(placement[3], widths * reach, step, height)
         pyramid = pyramids[face]
-        upper, lower = rows[0, : columns * step], rows[1, : columns * step]
+        # Of a block, only the 2 x 2 pixels in its middle are read, which keeps large faces cheap.
+        near, length = max(0, step // 2 - 1), (columns - 1) * step + 2
+        first = (left + near) * channels
         for y in range(lines):
-            out = pyramid[y, :columns]
+            row, out = top + y * step + near, pyramid[y, :columns]
             if step == 1:
-                _grey_row(pixels[top + y, left * channels :], channels, out)
+                _grey_row(pixels[row, first:], channels, out)
                 continue
-            # Four samples from the middle of each block keep the cost of a large face down.
-            near = step // 2 - 1
-            _grey_row(pixels[top + y * step + near, left * channels :], channels, upper)
-            _grey_row(pixels[top + y * step + near + 1, left * channels :], channels, lower)
+            _grey_row(pixels[row, first:], channels, upper[:length])
+            _grey_row(pixels[row + 1, first:], channels, lower[:length])
             if step == 2:
                 _halve_row(upper, lower, out)
-                continue
-            for x in range(columns):
-                at, after = u32(x * step + near), u32(x * step + near + 1)
-                out[x] = (upper[at] + upper[after] + lower[at] + lower[after] + 2) >> 2
+            elif step == 4:  # as constants, the usual strides vectorise
+                _pick_pairs(upper_words, lower_words, 1, out)
+            elif step == 8:
+                _pick_pairs(upper_words, lower_words, 2, out)
+            else:
+                _pick_pairs(upper_words, lower_words, step // 4, out)
         regions[face, 0], regions[face, 1], regions[face, 2] = left, top, step
         regions[face, 3], regions[face, 4] = columns, lines
         for level in range(1, LEVELS):

@@ -1,10 +1,15 @@
-"""What the window needs of a Linux system. `make` uses this too, with no packages installed."""
+"""What we need of the system. `make` uses this too, with no packages installed."""
 
 from __future__ import annotations
 
 import ctypes
 import os
+import signal
 import sys
+
+STOP_SIGNALS = [
+    number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")
+]
 
 # The shared libraries that Qt's wheels link to but do not carry, by Debian's and Ubuntu's package.
 _PACKAGES = {

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from lineament.errors import InputError, OutputError
+from lineament.errors import InputError
 from lineament_app.cli import options
 from lineament_app.cli.console import bars, names_in, say
 
@@ -52,17 +52,15 @@ def evaluate(
     from lineament.evaluation.accuracy import VARIANTS, Conditions
     from lineament.io.datasets import read_dataset
     from lineament.io.model_files import load_model
-    from lineament.io.outputs import check_writable, write_file
+    from lineament.io.outputs import check_free, check_writable, write_file
     from lineament_app.cli import studies
 
     methods = names_in(method, METHODS + VARIANTS, "method") or ["dfrm"]
     faces, weights = [face for path in datasets for face in read_dataset(path)], load_model(model)
     if out:
         check_writable(out)
-        if any(out.glob(f"{study}*")) and not overwrite:
-            raise OutputError(
-                f"{out} holds such results already: choose another folder, or give --overwrite."
-            )
+        for earlier in (out / f"{study}.json", *out.glob(f"{study}-*.png")):
+            check_free(earlier, datasets, overwrite)
     with bars() as progress:
         if seen is None:
             conditions = Conditions(face_width, occluder, tracked_frames)

@@ -25,6 +25,7 @@ from lineament.pipeline.result import Result
 from lineament.pipeline.senders import FaceOsc, Opentrack
 from lineament.pipeline.settings import Settings
 from lineament.pipeline.tables import JsonLines
+from lineament_app import desktop
 from lineament_app.cli.console import progress_bars, say
 
 _INTERRUPTED = 130
@@ -67,18 +68,11 @@ class TrackRun:
     def __init__(
         self, tasks: list[Task], settings: Settings, streams: Streams, camera_mode: str | None
     ) -> None:
-        self._tasks, self._settings, self._streams, self._mode = (
-            tasks,
-            settings,
-            streams,
-            camera_mode,
-        )
+        self._tasks, self._settings = tasks, settings
+        self._streams, self._mode = streams, camera_mode
         self._inputs = [Path(task.source) for task in tasks if os.path.isfile(task.source)]
-        self._stop, self._local, self._progress = (
-            threading.Event(),
-            threading.local(),
-            progress_bars(),
-        )
+        self._stop, self._local = threading.Event(), threading.local()
+        self._progress = progress_bars()
         self._open: set[Source] = set()
         self._spare: list[Tracker] = []
 
@@ -95,20 +89,14 @@ class TrackRun:
             slow.cancel()
         say(f"Tracking with {self._settings.method} on: {self._spare[0].aligner.device}")
         with ExitStack() as stack:
-            for number in (
-                signal.SIGINT,
-                signal.SIGTERM,
-                getattr(signal, "SIGHUP", signal.SIGTERM),
-            ):
+            for number in desktop.STOP_SIGNALS:
                 stack.callback(signal.signal, number, signal.signal(number, self._interrupt))
             stack.enter_context(self._progress)
             many = len(self._tasks) > 1
             self._all = self._progress.add_task("All sources", total=len(self._tasks), visible=many)
             with ThreadPoolExecutor(jobs, "lineament-job") as pool:
                 futures = [pool.submit(self._run_one, task) for task in self._tasks]
-                while wait(
-                    futures, 0.2
-                ).not_done:  # with a timeout, or Windows would hold Ctrl-C back
+                while wait(futures, 0.2).not_done:  # with no timeout, Windows holds Ctrl-C back
                     pass
         outcomes = Counter(future.result() for future in futures)
         if many:

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from lineament.errors import OutputError
 from lineament_app.cli import options
 from lineament_app.cli.console import bars, say
 
@@ -18,23 +17,18 @@ def train(
     recipe: Annotated[str, typer.Option(help="hog, paper, default, or a TOML file.")] = "hog",
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Train a model. Learned filters resume from OUT.checkpoint if a run was cut short."""
+    """Train a model. Networks resume from OUT.checkpoint if a run was cut short."""
     from lineament.evaluation.accuracy import Conditions, evaluate
     from lineament.fitters.methods import supported_methods
     from lineament.io.datasets import read_dataset
     from lineament.io.model_files import save_model
-    from lineament.io.outputs import check_writable
+    from lineament.io.outputs import check_free, check_writable
     from lineament.training import train as training
     from lineament.training.pictures import is_held_out
     from lineament.training.recipe import read_recipe
 
     settings, faces = read_recipe(recipe), read_dataset(dataset)
-    if out.is_dir() or (out.exists() and not overwrite):
-        raise OutputError(f"{out} exists already: choose another name, or give --overwrite.")
-    if out.exists() and any(
-        out.samefile(path) for path in (dataset, recipe) if Path(path).exists()
-    ):
-        raise OutputError(f"{out} is an input, and will not be overwritten.")
+    check_free(out, [dataset, Path(recipe), *(face.image for face in faces)], overwrite)
     check_writable(out.parent)
     held_out = [face for face in faces if is_held_out(face, settings.validation_share)]
     used = [face for face in faces if not is_held_out(face, settings.validation_share)]

@@ -8,6 +8,7 @@ import cv2
 from PySide6.QtCore import QCameraPermission, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
+from lineament_app import desktop
 from lineament_app.cli.console import say
 from lineament_app.gui import preferences, theme
 from lineament_app.gui.window import Window
@@ -40,8 +41,7 @@ def run(source: str | None, camera_mode: str | None, given: dict[str, Any]) -> i
         )
     else:
         window.state.open(source)
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            # The status line's timer gives Python the turn in which it runs this.
-            signal.signal(getattr(signal, name), lambda *_: QTimer.singleShot(0, window.close))
+    for number in desktop.STOP_SIGNALS:
+        # The status line's timer gives Python the turn in which it runs this.
+        signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
     return application.exec()

@@ -129,11 +129,8 @@ class Status(QStatusBar):
         self.reveal.show()
 
     def _show_rate(self) -> None:
-        times, result, text = (
-            [time for time in self._painted if time > perf_counter() - 1.5],
-            self._state.result,
-            "",
-        )
+        times = [time for time in self._painted if time > perf_counter() - 1.5]
+        result, text = self._state.result, ""
         if result:
             text = f"{result.frame.image.shape[1]}×{result.frame.image.shape[0]}"
         if len(times) > 5:

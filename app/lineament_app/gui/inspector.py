@@ -22,6 +22,7 @@ from lineament.tracking.aligner import Aligner
 from lineament_app.gui.stage import to_frame
 from lineament_app.gui.widgets import Picture, Size, Slider, combo, label
 
+_HINT = "Drag the starting shape away, or turn it with the wheel, and let go."
 _STEP_MS = 450
 _FACE_SHARE = 0.5  # of a pane's shorter side
 
@@ -36,21 +37,15 @@ class _Pane(Picture):
         self._page = page
         self._held: Floats = np.zeros(2)
         self.inspection: Inspection | None = None
-        self.method, self.caption = (
-            combo("The method to run here"),
-            label(muted=True, wrap=True),
-        )
+        self.method = combo("The method to run here")
+        self.caption = label(muted=True, wrap=True)
         self.caption.setMinimumHeight(3 * self.fontMetrics().height())
         self.setMinimumSize(150, 150)
 
     def _look(self) -> Look:
         page, size = self._page, np.array(self._page.image.shape[1::-1])
-        zoom = (
-            _FACE_SHARE
-            * min(self.pixels)
-            / np.ptp(page.home, axis=0).max()
-            / (self.pixels / size).min()
-        )
+        scale = _FACE_SHARE * min(self.pixels) / np.ptp(page.home, axis=0).max()
+        zoom = scale / (self.pixels / size).min()
         x, y = (page.home.mean(axis=0) / size).tolist()
         return Look(frozenset(), mirror=page.mirror, zoom=float(zoom), centre=(x, y))
 
@@ -71,10 +66,8 @@ class _Pane(Picture):
         if self.inspection is None:
             self.caption.setText("Fitting…")
         else:
-            (fit, seconds), shown = (
-                self.inspection,
-                min(self._page.slider.value(), len(self.inspection.fit.steps)),
-            )
+            fit, seconds = self.inspection
+            shown = min(self._page.slider.value(), len(fit.steps))
             scores = "  ".join(
                 f"[{s.score:.2f}]" if n == shown else f"{s.score:.2f}"
                 for n, s in enumerate(fit.steps, 1)
@@ -133,15 +126,7 @@ class InspectorPage(QWidget):
         for widget in (replay, self.slider, reset):
             controls.addWidget(widget)
         layout.addLayout(controls, 3, 0, 1, 2)
-        layout.addWidget(
-            label(
-                "Drag the starting shape away, or turn it with the wheel, and let go.", muted=True
-            ),
-            4,
-            0,
-            1,
-            2,
-        )
+        layout.addWidget(label(_HINT, muted=True), 4, 0, 1, 2)
         layout.setRowStretch(1, 1)
 
         replay.clicked.connect(self._replay)
@@ -156,11 +141,8 @@ class InspectorPage(QWidget):
             self._inspector = Inspector(model)
         self.image, self.mirror = image, mirror
         self.home = shape_in_box(model.frame, typical_box(model.frame, face.points))
-        for pane, method in zip(
-            self.panes,
-            (aligner.method, "dfrm" if aligner.method == "rlms" else "rlms"),
-            strict=True,
-        ):
+        methods = aligner.method, "dfrm" if aligner.method == "rlms" else "rlms"
+        for pane, method in zip(self.panes, methods, strict=True):
             pane.method.clear()
             pane.method.addItems(supported_methods(model))
             pane.method.setCurrentText(method)

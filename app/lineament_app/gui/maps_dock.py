@@ -116,9 +116,8 @@ class MapsDock(QWidget):
                     (f"Step {index + 1}: {stage.filters}", len(stages) - index + refined)
                 )
             choices += [(name, 0) for name in _GFRM if refined]
-        if [name for name, _ in choices] != [
-            self.choice.itemText(i) for i in range(self.choice.count())
-        ]:
+        listed = [self.choice.itemText(index) for index in range(self.choice.count())]
+        if listed != [name for name, _ in choices]:
             self.choice.clear()
             for name, back in choices:
                 self.choice.addItem(name, back)
@@ -127,12 +126,8 @@ class MapsDock(QWidget):
         return map_sheet(self._maps(), size, self._state.look.mirror, self._landmark)
 
     def _draw_parts(self, size: Size) -> Image:
-        strip, step, result, point = (
-            blank(size, PANEL),
-            self._step(),
-            self._state.result,
-            self._landmark,
-        )
+        strip, step = blank(size, PANEL), self._step()
+        result, point = self._state.result, self._landmark
         side = min(size[1], size[0] // len(_PARTS) - 4)
         if step and result and side > 0:
             tiles = {

@@ -104,13 +104,8 @@ class PlotsDock(QTabWidget):
             row["fps"] = 10 / (now - self.rows[-10]["time"])
         if face := self._state.face:
             row |= {"yaw": face.pose.yaw, "pitch": face.pose.pitch, "roll": face.pose.roll}
-            row |= dict(
-                zip(
-                    ("left eye", "right eye", "mouth"),
-                    (*face.eye_openness, face.mouth_openness),
-                    strict=True,
-                )
-            )
+            row["left eye"], row["right eye"] = face.eye_openness
+            row["mouth"] = face.mouth_openness
         self._dropped = dropped
         self.rows.append(row)
         while self.rows[0]["time"] < now - _SECONDS:

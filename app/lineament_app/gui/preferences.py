@@ -10,8 +10,10 @@ from PySide6.QtCore import QStandardPaths
 
 from lineament.choices import DEVICES, LAYERS, METHODS, MOST_FACES
 from lineament.io.outputs import unused
+from lineament.pipeline.settings import Settings
 
 FORMAT_VERSION = 1
+_FITTING, _TRACKING = ("method", "model", "device"), ("max_faces", "smoothing")
 _VALID: dict[str, Callable[[Any], bool]] = {
     "method": lambda value: value in METHODS,
     "model": lambda value: isinstance(value, str),
@@ -29,6 +31,12 @@ _VALID: dict[str, Callable[[Any], bool]] = {
 def default_path() -> Path:
     folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericConfigLocation)
     return Path(folder) / "lineament" / "settings.json"
+
+
+def worth_remembering(settings: Settings, given: dict[str, Any]) -> dict[str, Any]:
+    """What was `given` on the command line holds for one run only."""
+    values = {name: getattr(settings, name) for name in (*_FITTING, *_TRACKING)}
+    return {name: value for name, value in values.items() if value != given.get(name)}
 
 
 class Preferences:
@@ -49,6 +57,12 @@ class Preferences:
             for name, value in self._stored.items()
             if name in _VALID and _VALID[name](value)
         }
+
+    def settings(self, given: dict[str, Any]) -> Settings:
+        """`given` over what is stored. A method, a model and a device must go together."""
+        names = _TRACKING if given.keys() & _FITTING else (*_FITTING, *_TRACKING)
+        stored = {name: self.values[name] for name in names if name in self.values}
+        return Settings(**stored | given)
 
     def save(self, values: dict[str, Any]) -> None:
         text = json.dumps({"format": FORMAT_VERSION} | self._stored | values, indent=2)

@@ -21,11 +21,10 @@ from PySide6.QtWidgets import (
 from lineament import open_source
 from lineament.choices import PANELS
 from lineament.drawing.renderer import output_size, render
-from lineament.errors import OutputError
 from lineament.io.outputs import unused, write_file
 from lineament.io.sound import Microphone, list_microphones
-from lineament.pipeline.jobs import Outputs, run_job
-from lineament.pipeline.result import Result
+from lineament.pipeline.export import export
+from lineament.pipeline.jobs import Outputs
 from lineament.pipeline.takes import TakeOptions
 from lineament_app.gui.background import in_background
 from lineament_app.gui.state import State
@@ -46,7 +45,7 @@ def default_folder() -> Path:
 
 
 class RecordingControls(QGroupBox):
-    _exported = Signal(int)
+    _exported = Signal(float)
 
     def __init__(self, state: State) -> None:
         super().__init__("Recording")
@@ -64,16 +63,10 @@ class RecordingControls(QGroupBox):
         for widget in (self.sound, self.level, self._sound_note, *self.options.values(), folder):
             self._form.addRow(widget)
         self._meter = QTimer(self, interval=60)
-        self._meter.timeout.connect(
-            lambda: self.level.setValue(
-                round(100 * self._microphone.level**0.5) if self._microphone else 0
-            )
-        )
+        self._meter.timeout.connect(self._show_level)
         folder.clicked.connect(self._choose_folder)
         self.sound.textActivated.connect(self._choose_microphone)
-        self._exported.connect(
-            lambda value: self.progress.setValue(value) if self.progress else None
-        )
+        self._exported.connect(self._show_progress)
         state.changed.connect(self._sync)
         self._listed = False
         self._sync()
@@ -114,20 +107,16 @@ class RecordingControls(QGroupBox):
             )
             if name:
                 # The dialog has asked about replacing only the name that was typed.
-                self.export(
-                    Path(name if Path(name).suffix else f"{name}.mp4"),
-                    overwrite=bool(Path(name).suffix),
-                )
+                typed_whole = bool(Path(name).suffix)
+                self.export(Path(name if typed_whole else f"{name}.mp4"), overwrite=typed_whole)
 
     def export(self, path: Path, overwrite: bool = False) -> None:
-        """The whole file as it is shown. A cancelled export leaves everything as it was."""
-        spec, settings, self._cancel = (
-            self._state.spec,
-            self._state.session.settings,
-            threading.Event(),
-        )
-        look, cancel = replace(self._state.look, panels=self._panels()), self._cancel
+        """The whole file as it is shown."""
+        spec, settings = self._state.spec, self._state.session.settings
+        look = replace(self._state.look, panels=self._panels())
         constant_rate = self.options["constant_rate"].isChecked()
+        outputs = Outputs(video=path, look=look, constant_rate=constant_rate, overwrite=overwrite)
+        cancel = self._cancel = threading.Event()
         self.progress = QProgressDialog(
             "Exporting the annotated video…", "Cancel", 0, 101, self, minimumDuration=0
         )
@@ -137,24 +126,8 @@ class RecordingControls(QGroupBox):
         self.progress.show()
 
         def work() -> Path | None:
-            unfinished = unused(path.with_stem(f"{path.stem}.unfinished"))
             with open_source(spec or "demo") as source:
-                Outputs(video=path, overwrite=overwrite).check(source, source.paths)
-
-                def report(result: Result) -> None:
-                    self._exported.emit(
-                        min(100, int(100 * result.frame.time / (source.duration or 1e9)))
-                    )
-
-                try:
-                    outputs = Outputs(video=unfinished, look=look, constant_rate=constant_rate)
-                    run_job(source, settings.tracker(), outputs, report, cancel)
-                    if not cancel.is_set():
-                        unfinished.replace(path)
-                except OSError as error:
-                    raise OutputError(f"Cannot write {path}: {error.strerror}.") from error
-                finally:
-                    unfinished.unlink(missing_ok=True)
+                export(source, settings, outputs, self._exported.emit, cancel)
                 for problem in source.problems:
                     self._state.failed.emit(problem)
             return None if cancel.is_set() else path
@@ -164,10 +137,10 @@ class RecordingControls(QGroupBox):
                 self.progress.deleteLater()
             self.progress = None
             self._state.changed.emit()
-            if outcome:
-                (self._state.saved if isinstance(outcome, Path) else self._state.failed).emit(
-                    outcome
-                )
+            if isinstance(outcome, Path):
+                self._state.saved.emit(outcome)
+            elif outcome:
+                self._state.failed.emit(outcome)
 
         self._start(work, end, end)
         self._state.changed.emit()
@@ -183,6 +156,13 @@ class RecordingControls(QGroupBox):
             *filter(threading.Thread.is_alive, self._threads),
             in_background(self, *call),
         ]
+
+    def _show_level(self) -> None:
+        self.level.setValue(round(100 * self._microphone.level**0.5) if self._microphone else 0)
+
+    def _show_progress(self, share: float) -> None:
+        if self.progress:
+            self.progress.setValue(int(100 * share))
 
     def _panels(self) -> frozenset[str]:
         return frozenset(PANELS if self.options["panels"].isChecked() else ())

@@ -94,14 +94,11 @@ class State(QObject):
         mode, self.spec, self.no_camera = self.camera_mode, spec, False
 
         def opened() -> Source:
-            if spec is None:
-                cameras = list_cameras()
-                self.no_camera, self.spec = (
-                    not cameras,
-                    str(cameras[0].number) if cameras else "demo",
-                )
-                return open_source(cameras[0].number if cameras else "demo", mode)
-            return open_source(spec, mode)
+            if spec is not None:
+                return open_source(spec, mode)
+            cameras = list_cameras()
+            self.no_camera, self.spec = not cameras, str(cameras[0].number) if cameras else "demo"
+            return open_source(cameras[0].number if cameras else "demo", mode)
 
         self.session.open(opened, loop=True)
         self._waiting.clear()

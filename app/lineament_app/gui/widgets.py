@@ -6,7 +6,7 @@ from typing import TypeVar
 import cv2
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QComboBox, QLabel, QSizePolicy, QSlider, QStyle, QWidget
+from PySide6.QtWidgets import QComboBox, QLabel, QSizePolicy, QSlider, QStyle, QVBoxLayout, QWidget
 
 from lineament.arrays import Image
 from lineament_app.gui import theme
@@ -33,6 +33,17 @@ def combo(tip: str, items: tuple[str, ...] = ()) -> QComboBox:
     box.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # or it would swallow the one-key shortcuts
     box.addItems(items)
     return box
+
+
+def column(*groups: QWidget) -> QWidget:
+    widget = QWidget()
+    layout = QVBoxLayout(widget)
+    layout.setContentsMargins(4, 0, 4, 0)
+    layout.setSpacing(0)
+    for group in groups:
+        layout.addWidget(group)
+    layout.addStretch()
+    return widget
 
 
 class Picture(QWidget):

@@ -1,40 +1,31 @@
-"""The main window: it lays the panels out, and ties the actions to them."""
+"""The main window: it holds the panels, and carries out the actions."""
 
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, QSize, Qt
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import (
-    QDialog,
-    QDockWidget,
-    QFormLayout,
-    QMainWindow,
-    QScrollArea,
-    QStackedWidget,
-    QToolBar,
-    QVBoxLayout,
-    QWidget,
-)  # fmt: skip
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
 from lineament.drawing.look import DEFAULT_LAYERS, Look
 from lineament.pipeline import player
 from lineament.pipeline.settings import Settings
 from lineament_app.gui import controls, theme
+from lineament_app.gui.actions import Actions
 from lineament_app.gui.bars import Notice, Status, Transport
+from lineament_app.gui.docks import Docks
 from lineament_app.gui.inspector import InspectorPage
 from lineament_app.gui.maps_dock import MapsDock
 from lineament_app.gui.plots_dock import PlotsDock
-from lineament_app.gui.preferences import Preferences
+from lineament_app.gui.preferences import Preferences, worth_remembering
 from lineament_app.gui.recording import RecordingControls, default_folder
+from lineament_app.gui.source_controls import SourceControls
 from lineament_app.gui.stage import Stage, clock_text
 from lineament_app.gui.state import State
-from lineament_app.gui.widgets import label
-
-_REMEMBERED = ("method", "model", "device", "max_faces", "smoothing")
-Area = Qt.DockWidgetArea
+from lineament_app.gui.tracker_controls import TrackerControls
+from lineament_app.gui.widgets import column
 
 
 class Window(QMainWindow):
@@ -43,25 +34,17 @@ class Window(QMainWindow):
         super().__init__()
         self.setAcceptDrops(True)
         self._preferences, self._given, stored = preferences, given, preferences.values
-        remembered = {name: stored[name] for name in _REMEMBERED if name in stored}
-        if given.keys() & {"method", "model", "device"}:  # they must go together
-            remembered = {
-                name: remembered[name] for name in remembered.keys() & {"max_faces", "smoothing"}
-            }
         look = Look(frozenset(stored.get("layers", DEFAULT_LAYERS)))
-        self.state = state = State(Settings(**remembered | given), look)
+        self.state = state = State(preferences.settings(given), look)
         self.notice, self.stage, self.inspector = Notice(), Stage(state), InspectorPage()
         self.maps, self.plots, self.status = MapsDock(state), PlotsDock(state), Status(state)
-        self.sources, self.tracking = (
-            controls.SourceControls(state),
-            controls.TrackerControls(state),
-        )
+        self.sources, self.tracking = SourceControls(state), TrackerControls(state)
         self.layers, self.senders = controls.LayerControls(state), controls.SenderControls(state)
         self.recording = RecordingControls(state)
-        self.act: dict[str, QAction] = {}
+        self.act = Actions(self, self._handlers())
+        self._icons = {name: theme.icon(name) for name in ("record", "stop")}
         self._hidden: list[QWidget] = []
         self._reported, self._resume = 0, False
-        self._add_actions()
         self._lay_out()
         self._restore(stored)
 
@@ -74,91 +57,36 @@ class Window(QMainWindow):
         self.stage.took_over.connect(lambda: self._follow(False))
         state.start()
 
-    def _add_actions(self) -> None:
-        state, menus = self.state, {}
-
-        def add(
-            menu: str,
-            name: str,
-            text: str,
-            keys: str,
-            call: Callable[..., object],
-            toggle: bool = False,
-        ) -> None:
-            action = self.act[name] = QAction(text, self, checkable=toggle)
-            action.setShortcuts([QKeySequence(key) for key in keys.split()])
-            action.setToolTip(f"{text} ({keys.split()[0]})" if keys else text)
-            action.triggered.connect(lambda: call(action.isChecked()) if toggle else call())
-            if menu not in menus:
-                menus[menu] = self.menuBar().addMenu(menu)
-            menus[menu].addAction(action)
-            self.addAction(action)  # so that it works with the menus hidden
-
-        add("&File", "open", "Open…", "Ctrl+O", self.sources.choose_file)
-        add(
-            "&File",
-            "record",
-            "Record",
-            "R",
-            self._record,
-            True,
-        )
-        add("&File", "snapshot", "Snapshot", "S", self.recording.snapshot)
-        add("&File", "export", "Export…", "Ctrl+E", self.recording.choose_export)
-        add("&File", "quit", "Quit", "Ctrl+Q", self.close)
-        add("&Play", "play", "Play or pause", "Space", self._toggle_pause)
-        add("&Play", "previous", "Step back", "Left", lambda: self._step(False))
-        add("&Play", "next", "Step on", "Right", lambda: self._step(True))
-        add("&Play", "loop", "Loop", "L", self._loop, True)
-        add(
-            "&Track",
-            "refine",
-            "Refine with GFRM",
-            "G",
-            lambda on: state.configure(method="gfrm" if on else "dfrm"),
-            True,
-        )
-        add("&Track", "inspect", "Inspect the fit", "I", self._inspect, True)
-        add("&Track", "recentre", "Recentre pose", "C", state.session.recentre)
-        add("&View", "mirror", "Mirror", "M", lambda on: state.restyle(mirror=on), True)
-        add("&View", "follow", "Follow the face", "F", self._follow, True)
-        add(
-            "&View", "hide", "Hide the picture", "H", lambda on: state.restyle(picture=not on), True
-        )
-        add("&View", "whole", "Whole frame", "0", self._show_whole)
-        add("&View", "present", "Present", "F11 P", self._present, True)
-        add("&View", "leave", "Leave the inspector or presentation", "Esc", self._leave)
-        add("&View", "reset", "Reset settings and layout", "", self._reset)
-        add("&Help", "shortcuts", "Shortcuts", "F1 ?", self._list_shortcuts)
-        self._view_menu = menus["&View"]
-        self._icons = {name: theme.icon(name) for name in ("record", "stop", "previous", "next")}
-        for name in ("previous", "next"):
-            self.act[name].setIcon(self._icons[name])
+    def _handlers(self) -> dict[str, Callable[..., object]]:
+        state = self.state
+        return {
+            "open": self.sources.choose_file,
+            "record": self._record,
+            "snapshot": self.recording.snapshot,
+            "export": self.recording.choose_export,
+            "quit": self.close,
+            "play": self._toggle_pause,
+            "previous": lambda: self._step(False),
+            "next": lambda: self._step(True),
+            "loop": self._loop,
+            "refine": lambda on: state.configure(method="gfrm" if on else "dfrm"),
+            "inspect": self._inspect,
+            "recentre": state.session.recentre,
+            "mirror": lambda on: state.restyle(mirror=on),
+            "follow": self._follow,
+            "hide": lambda on: state.restyle(picture=not on),
+            "whole": self._show_whole,
+            "present": self._present,
+            "leave": self._leave,
+            "reset": self._reset,
+            "shortcuts": lambda: self.act.list_shortcuts(),
+        }
 
     def _lay_out(self) -> None:
-        self._toolbar = bar = QToolBar("Tools", movable=False)
-        bar.setObjectName("tools")
-        bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        for group in (
-            ("open",),
-            ("record", "snapshot", "export"),
-            ("refine", "inspect"),
-            ("mirror", "follow", "hide", "present"),
-        ):
-            bar.addActions([self.act[name] for name in group])
-            bar.addSeparator()
-        bar.widgetForAction(self.act["record"]).setObjectName("record")
-        self.addToolBar(bar)
-        self.setStatusBar(self.status)
-
-        self.pages, self.transport, middle = (
-            QStackedWidget(),
-            Transport(self.state, self.act),
-            QWidget(),
-        )
+        self.pages, self.transport = QStackedWidget(), Transport(self.state, self.act)
         self.pages.addWidget(self.stage)
         self.pages.addWidget(self.inspector)
-        self._player_bar = controls.column(self.transport)
+        self._player_bar, middle = column(self.transport), QWidget()
         layout = QVBoxLayout(middle)
         layout.setSpacing(0)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -166,36 +94,13 @@ class Window(QMainWindow):
         layout.addWidget(self.pages, 1)
         layout.addWidget(self._player_bar)
         self.setCentralWidget(middle)
+        self.setStatusBar(self.status)
 
-        panel = QScrollArea(widgetResizable=True)
-        panel.setFrameShape(QScrollArea.Shape.NoFrame)
-        groups = controls.column(
-            self.sources, self.tracking, self.layers, self.recording, self.senders
-        )
-        panel.setWidget(groups)
-        panel.setMinimumWidth(groups.minimumSizeHint().width() + 18)
-        self.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
-        self.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
-        self.docks: dict[str, QDockWidget] = {}
-        self._view_menu.addSeparator()
-        for title, widget, area in (
-            ("Controls", panel, Area.LeftDockWidgetArea),
-            ("Response maps", self.maps, Area.RightDockWidgetArea),
-            ("Plots", self.plots, Area.BottomDockWidgetArea),
-        ):
-            dock = self.docks[title] = QDockWidget(title)
-            dock.setObjectName(title)
-            dock.setWidget(widget)
-            self.addDockWidget(area, dock)
-            self._view_menu.addAction(dock.toggleViewAction())
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 860)))
-        self._size_docks()
-        self._first_layout = self.saveState()
-
-    def _size_docks(self) -> None:
-        sides = [self.docks["Controls"], self.docks["Response maps"]]
-        self.resizeDocks(sides, [240, self.width() // 4], Qt.Orientation.Horizontal)
-        self.resizeDocks([self.docks["Plots"]], [170], Qt.Orientation.Vertical)
+        groups = column(self.sources, self.tracking, self.layers, self.recording, self.senders)
+        self.docks = Docks(self, groups, self.maps, self.plots)
+        view = self.act.menus["&View"]
+        view.addSeparator()
+        view.addActions([dock.toggleViewAction() for dock in self.docks.values()])
 
     def _restore(self, stored: dict[str, Any]) -> None:
         self.restoreGeometry(QByteArray.fromBase64(stored.get("geometry", "").encode()))
@@ -208,8 +113,7 @@ class Window(QMainWindow):
         self._present(False)
         self._given = {}
         self._restore({})
-        self.restoreState(self._first_layout)
-        self._size_docks()
+        self.docks.reset()
         self.state.configure(**asdict(Settings()))
         self.state.restyle(layers=DEFAULT_LAYERS, picture=True)
         self._show_whole()
@@ -290,14 +194,8 @@ class Window(QMainWindow):
     def _present(self, on: bool) -> None:
         """Full screen, with only the stage and the response maps."""
         if on and not self._hidden:
-            chrome = (
-                self.menuBar(),
-                self._toolbar,
-                self.status,
-                self._player_bar,
-                self.docks["Controls"],
-                self.docks["Plots"],
-            )
+            bars = self.menuBar(), self.act.toolbar, self.status, self._player_bar
+            chrome = *bars, self.docks["Controls"], self.docks["Plots"]
             self._hidden = [widget for widget in chrome if not widget.isHidden()]
         for widget in self._hidden:
             widget.setVisible(not on)
@@ -309,45 +207,22 @@ class Window(QMainWindow):
     def _leave(self) -> None:
         (self._inspect if self.act["inspect"].isChecked() else self._present)(False)
 
-    def _list_shortcuts(self) -> None:
-        dialog = QDialog(self)
-        dialog.setWindowTitle("Shortcuts")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        form = QFormLayout(dialog, horizontalSpacing=24)
-        keys = {
-            ", ".join(key.toString() for key in a.shortcuts()): a.text()
-            for a in self.act.values()
-            if a.shortcuts()
-        }
-        for key, text in (
-            keys | {"Wheel, drag": "Zoom, pan", "Click": "Pick a face and a landmark"}
-        ).items():
-            form.addRow(label(key, muted=True), label(text))
-        dialog.show()
-
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.state.open(
-            next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())
-        )
+        files = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
+        self.state.open(files[0])
 
     def closeEvent(self, _event: QCloseEvent) -> None:
         self._present(False)
-        settings = asdict(self.state.session.settings)
+        recording = [name for name, box in self.recording.options.items() if box.isChecked()]
         self._preferences.save(
             {
-                **{
-                    name: settings[name]
-                    for name in _REMEMBERED
-                    if settings[name] != self._given.get(name)
-                },
+                **worth_remembering(self.state.session.settings, self._given),
                 "layers": sorted(self.state.look.layers),
-                "recording": [
-                    name for name, box in self.recording.options.items() if box.isChecked()
-                ],
+                "recording": recording,
                 "folder": str(self.recording.folder),
                 "geometry": self.saveGeometry().toBase64().toStdString(),
                 "layout": self.saveState().toBase64().toStdString(),

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import os
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 from lineament.errors import OutputError
@@ -55,6 +56,18 @@ class OutputFile:
 def write_file(path: Path, data: bytes, overwrite: bool = False) -> None:
     with contextlib.closing(OutputFile(path, overwrite)) as file:
         file.write(data)
+
+
+def check_free(path: Path, inputs: Iterable[Path], overwrite: bool) -> None:
+    """Refuse an output that would replace an input or, unasked, anything else."""
+    if not os.path.exists(path):
+        return
+    if any(os.path.exists(other) and path.samefile(other) for other in inputs):
+        raise OutputError(f"{path} is an input, and will not be overwritten.")
+    if path.is_dir():
+        raise OutputError(f"{path} is a folder: give a file's name.")
+    if not overwrite:
+        raise OutputError(f"{path} exists already: choose another name, or give --overwrite.")
 
 
 def unused(path: Path) -> Path:

@@ -66,9 +66,8 @@ class Uprighter:
             frame, width, height, "bgr24", threads=1
         ).to_ndarray()
         if (display := frame.side_data.get("DISPLAYMATRIX")) is not None:
-            (across_x, across_y), (down_x, down_y) = np.frombuffer(display, np.int32).reshape(3, 3)[
-                :2, :2
-            ]
+            matrix = np.frombuffer(display, np.int32).reshape(3, 3)
+            (across_x, across_y), (down_x, down_y) = matrix[:2, :2]
             if abs(across_y) > abs(across_x):
                 image, across_x, down_y = cv2.transpose(image), down_x, across_y
             image = image[:: -1 if down_y < 0 else 1]
@@ -104,11 +103,8 @@ class VideoFile(Source):
             # On two cores, more threads for a modest video only get in the tracker's way.
             modest = (os.cpu_count() or 1) <= 2 and stream.width * stream.height <= 1280 * 720
             stream.thread_type = "SLICE" if modest else "AUTO"
-            upright, origin, unit = (
-                Uprighter(stream),
-                first_time(stream),
-                float(stream.time_base or 1),
-            )
+            upright = Uprighter(stream)
+            origin, unit = first_time(stream), float(stream.time_base or 1)
             if start > 0:
                 with contextlib.suppress(av.FFmpegError):  # with no index, read from the beginning
                     container.seek(int((origin + start) / unit), stream=stream)

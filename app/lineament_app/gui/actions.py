@@ -1,0 +1,100 @@
+"""Everything that a key, a menu or the toolbar can ask for, by name."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QDialog, QFormLayout, QMainWindow, QMenu, QToolBar
+
+from lineament_app.gui import theme
+from lineament_app.gui.widgets import label
+
+
+class _Entry(NamedTuple):
+    text: str
+    keys: str = ""
+    toggle: bool = False
+
+
+_MENUS = {
+    "&File": {
+        "open": _Entry("Open…", "Ctrl+O"),
+        "record": _Entry("Record", "R", toggle=True),
+        "snapshot": _Entry("Snapshot", "S"),
+        "export": _Entry("Export…", "Ctrl+E"),
+        "quit": _Entry("Quit", "Ctrl+Q"),
+    },
+    "&Play": {
+        "play": _Entry("Play or pause", "Space"),
+        "previous": _Entry("Step back", "Left"),
+        "next": _Entry("Step on", "Right"),
+        "loop": _Entry("Loop", "L", toggle=True),
+    },
+    "&Track": {
+        "refine": _Entry("Refine with GFRM", "G", toggle=True),
+        "inspect": _Entry("Inspect the fit", "I", toggle=True),
+        "recentre": _Entry("Recentre pose", "C"),
+    },
+    "&View": {
+        "mirror": _Entry("Mirror", "M", toggle=True),
+        "follow": _Entry("Follow the face", "F", toggle=True),
+        "hide": _Entry("Hide the picture", "H", toggle=True),
+        "whole": _Entry("Whole frame", "0"),
+        "present": _Entry("Present", "F11 P", toggle=True),
+        "leave": _Entry("Leave the inspector or presentation", "Esc"),
+        "reset": _Entry("Reset settings and layout"),
+    },
+    "&Help": {"shortcuts": _Entry("Shortcuts", "F1 ?")},
+}
+_TOOLBAR = (
+    ("open",),
+    ("record", "snapshot", "export"),
+    ("refine", "inspect"),
+    ("mirror", "follow", "hide", "present"),
+)
+_GESTURES = {"Wheel, drag": "Zoom, pan", "Click": "Pick a face and a landmark"}
+
+
+class Actions(dict[str, QAction]):
+    """It gives a window its menus and its toolbar. A toggle's handler is told the new state."""
+
+    def __init__(self, window: QMainWindow, handlers: Mapping[str, Callable[..., object]]) -> None:
+        self._window = window
+        self.menus: dict[str, QMenu] = {}
+        for title, entries in _MENUS.items():
+            self.menus[title] = window.menuBar().addMenu(title)
+            for name, entry in entries.items():
+                self[name] = self._action(entry, handlers[name])
+                self.menus[title].addAction(self[name])
+        for name in ("previous", "next"):
+            self[name].setIcon(theme.icon(name))
+
+        self.toolbar = QToolBar("Tools", movable=False)
+        self.toolbar.setObjectName("tools")
+        self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        for group in _TOOLBAR:
+            self.toolbar.addActions([self[name] for name in group])
+            self.toolbar.addSeparator()
+        self.toolbar.widgetForAction(self["record"]).setObjectName("record")
+        window.addToolBar(self.toolbar)
+
+    def _action(self, entry: _Entry, handler: Callable[..., object]) -> QAction:
+        text, keys, toggle = entry.text, entry.keys.split(), entry.toggle
+        action = QAction(text, self._window, checkable=toggle)
+        action.setShortcuts([QKeySequence(key) for key in keys])
+        action.setToolTip(f"{text} ({keys[0]})" if keys else text)
+        action.triggered.connect(lambda: handler(action.isChecked()) if toggle else handler())
+        self._window.addAction(action)  # so that it works with the menus hidden
+        return action
+
+    def list_shortcuts(self) -> None:
+        dialog = QDialog(self._window)
+        dialog.setWindowTitle("Shortcuts")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        form = QFormLayout(dialog, horizontalSpacing=24)
+        entries = [entry for menu in _MENUS.values() for entry in menu.values() if entry.keys]
+        rows = {entry.keys.replace(" ", ", "): entry.text for entry in entries}
+        for keys, text in (rows | _GESTURES).items():
+            form.addRow(label(keys, muted=True), label(text))
+        dialog.show()

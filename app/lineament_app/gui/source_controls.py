@@ -1,0 +1,99 @@
+"""Choosing where the frames come from."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QFormLayout,
+    QGroupBox,
+    QInputDialog,
+    QLineEdit,
+)
+
+from lineament.io.cameras import Camera, CameraInfo, list_cameras
+from lineament.io.demo import Demo
+from lineament.io.frames import Source
+from lineament_app.gui.background import in_background
+from lineament_app.gui.state import State
+from lineament_app.gui.widgets import combo, label
+
+_MODES = ("1280x720@30", "1280x720@60", "1920x1080@30", "640x480@30", "640x480@60", "3840x2160@30")
+
+
+def _title(source: Source | None) -> str:
+    if source is None:
+        return "None"
+    if isinstance(source, Demo):
+        return "Built-in demo"
+    return Path(source.name).name if source.paths else source.name
+
+
+class SourceControls(QGroupBox):
+    def __init__(self, state: State) -> None:
+        super().__init__("Source")
+        self._state, self._cameras = state, list[CameraInfo]()
+        self.source = combo("Where the frames come from")
+        self.mode = combo("What to ask of the camera", _MODES)
+        self._granted, self._form = label(muted=True), QFormLayout(self)
+        self._form.addRow(self.source)
+        self._form.addRow("Mode", self.mode)
+        self._form.addRow("Granted", self._granted)
+        self.source.activated.connect(lambda: self.source.currentData()())
+        self.mode.textActivated.connect(self._set_mode)
+        state.changed.connect(self._sync)
+        state.arrived.connect(self._show_granted)
+        self._look_for_cameras()
+
+    def choose_file(self) -> None:
+        self._open(QFileDialog.getOpenFileName(self, "Open a video or an image")[0])
+
+    def _choose_folder(self) -> None:
+        self._open(QFileDialog.getExistingDirectory(self, "Open a folder of images"))
+
+    def _choose_url(self) -> None:
+        # Hidden as it is typed: it may hold a password, and this window may be on a projector.
+        url, _ = QInputDialog.getText(self, "Open a stream", "URL", QLineEdit.EchoMode.Password)
+        self._open(url.strip())
+
+    def _open(self, spec: str) -> None:
+        if spec:
+            self._state.open(spec)
+        self._sync()
+
+    def _look_for_cameras(self) -> None:
+        in_background(self, list_cameras, self._found_cameras)
+
+    def _found_cameras(self, cameras: list[CameraInfo]) -> None:
+        self._cameras = cameras
+        self._sync()
+
+    def _set_mode(self, mode: str) -> None:
+        self._state.camera_mode = mode
+        self._state.open(self._state.spec)
+
+    def _show_granted(self) -> None:
+        if isinstance(source := self._state.source, Camera):
+            self._granted.setText(source.granted)
+
+    def _sync(self) -> None:
+        source, state = self._state.source, self._state
+        entries: list[tuple[str, Callable[[], None]]] = [
+            *((camera.name, partial(state.open, str(camera.number))) for camera in self._cameras),
+            ("Built-in demo", partial(state.open, "demo")),
+            ("Open a file…", self.choose_file),
+            ("Open a folder…", self._choose_folder),
+            ("Open a stream…", self._choose_url),
+            ("Look for cameras again", self._look_for_cameras),
+        ]
+        name = _title(source)
+        if name not in dict(entries):
+            entries.insert(0, (name, partial(state.open, state.spec)))
+        self.source.clear()
+        for text, action in entries:
+            self.source.addItem(text, action)
+        self.source.setCurrentText(name)
+        self.mode.setCurrentText(state.camera_mode or _MODES[0])
+        for widget in (self.mode, self._granted):
+            self._form.setRowVisible(widget, isinstance(source, Camera))

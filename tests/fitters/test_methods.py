@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -27,15 +29,17 @@ def test_every_method_fits_the_portrait_and_shows_how(method):
     assert untraced.steps == ()
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_no_method_is_sure_of_what_is_no_face(method):
+@pytest.mark.parametrize(
+    "fitter", [*product(METHODS, ["default"]), *product(["dfrm", "rlms"], ["hog", "paper"])]
+)
+def test_no_method_is_sure_of_what_is_no_face(fitter):
     noise = np.random.default_rng(0).integers(256, size=(200, 200), dtype=np.uint8)
     for image, box in (
         (FACE, (300, 300, 420, 420)),
         (noise, (40, 40, 160, 160)),
         (0 * noise[:1, :1], (0, 0, 90, 90)),
     ):
-        fit = aligner(method).fit(image, box)
+        fit = aligner(*fitter).fit(image, box)
         assert np.isfinite(fit.points).all()
         assert fit.confidence < 0.5
 

@@ -6,6 +6,7 @@ import pytest
 from helpers import aligner, distance, model, portrait_fit
 from lineament.backends.cpu.backend import CpuBackend
 from lineament.backends.cpu.holistic import normal_equations
+from lineament.backends.cpu.linear import solve_normal
 from lineament.fitters.gfrm import Alternating, ProjectOut
 from lineament.io.demo import PORTRAIT_BOX, portrait
 from lineament.responses.census import CensusCropper
@@ -86,6 +87,15 @@ def test_what_cannot_be_optimised_gives_back_the_start(template, kind):
     assert not free.mesh.folds(mean, nearby(free.shape_model, 0.3))
 
 
+@pytest.mark.parametrize("size", [1, 16, 64])
+def test_normal_equations_are_solved_as_numpy_does(size):
+    rng = np.random.default_rng(0)
+    jacobian, pull = rng.standard_normal((size, 136)), rng.standard_normal(size)
+    assert np.allclose(
+        solve_normal(jacobian @ jacobian.T, pull), np.linalg.solve(jacobian @ jacobian.T, pull)
+    )
+
+
 @pytest.mark.parametrize("method", ["gfrm", "gfrm-po"])
 @pytest.mark.parametrize("name", ["default", "hog", "paper"])
 def test_refining_never_lowers_the_score(method, name):
@@ -98,7 +108,7 @@ def test_refining_never_lowers_the_score(method, name):
 
 
 @pytest.mark.parametrize("index", range(3))
-def test_pct_gradient_matches_finite_differences(index):
+def test_pct_score_matches_numpy_and_its_gradient_finite_differences(index):
     scorer, frame, shape = (
         model("default").pct_scorers[index],
         model("default").frame,
@@ -111,5 +121,11 @@ def test_pct_gradient_matches_finite_differences(index):
         (scorer.score(crop, params + n)[0] - scorer.score(crop, params - n)[0]) / 4e-4
         for n in nudges
     ]
-    _, analytic = scorer.score(crop, params)
+    score, analytic = scorer.score(crop, params)
+    pixels = scorer.image.warp(crop, scorer.image.shape_model.shapes(params))[scorer.neighbours]
+    features = 1 / (
+        1 + np.exp(-scorer.image.steepness * (pixels - pixels.mean(axis=1, keepdims=True)))
+    )
+    margins = (scorer.weights * features).sum(axis=1) - scorer.thresholds
+    assert score == pytest.approx(np.arctan(margins).sum() / np.pi, abs=0.01)
     assert np.linalg.norm(analytic - numeric) < 0.03 * np.linalg.norm(analytic)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from helpers import model, portrait_fit
 from lineament.shapes import scheme
-from lineament.shapes.boxes import shape_in_box, typical_box
+from lineament.shapes.boxes import box_around, shape_in_box, typical_box
 from lineament.shapes.mesh import PiecewiseAffine, triangulate, warp_map
 from lineament.shapes.model3d import rotation
 from lineament.shapes.pose import Pose, PoseSolver
@@ -36,6 +36,13 @@ def test_face_units_ignore_any_similarity(angle, scale, shift):
 def test_a_box_gives_back_its_own_typical_box():
     frame, box = model("hog").frame, (10, 20, 110, 120)
     assert np.allclose(typical_box(frame, shape_in_box(frame, box)), box, atol=1e-3)
+
+
+@given(st.floats(-1.6, 1.6))
+def test_a_box_around_a_rolled_face_gives_that_face(roll):
+    frame = model("hog").frame
+    shape = shape_in_box(frame, box_around(50, 70, 90, roll), roll)
+    assert np.allclose((*shape.mean(axis=0), frame.width(shape)), (50, 70, 90), atol=1e-2)
 
 
 def test_3d_jacobian_and_step_match_numpy():

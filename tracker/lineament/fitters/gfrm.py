@@ -15,6 +15,7 @@ from threadpoolctl import ThreadpoolController
 from lineament.arrays import Floats, Image
 from lineament.backends.base import Backend
 from lineament.backends.cpu.holistic import map_gradients, normal_equations
+from lineament.backends.cpu.linear import solve_normal
 from lineament.backends.layout import POINTS
 from lineament.fitters.base import Fit, Step
 from lineament.fitters.dfrm import Dfrm
@@ -74,7 +75,7 @@ class Optimiser(ABC):
     def optimise(self, maps: Floats, centres: Floats, start: Floats, fusion: Fusion) -> Floats:
         """A better shape, in face units; or `start`, if the mesh folds or no step can be found."""
         shape_model, mesh = self._shape_model, self.model.maps.mesh
-        prior = fusion.prior * shape_model.precisions
+        prior = (fusion.prior * shape_model.precisions).astype(np.float32)
         params = first = shape_model.params(start)
         for _ in range(fusion.iterations):
             shape = shape_model.shapes(params)
@@ -84,12 +85,9 @@ class Optimiser(ABC):
             compose = -shape_model.basis @ moves.transpose(0, 2, 1).reshape(2 * POINTS, -1)
             hessian = hessian + (compose.T * (prior + fusion.anchor)) @ compose
             pull = pull - compose.T @ (prior * params + fusion.anchor * (params - first))
-            try:
-                change = compose @ np.linalg.solve(hessian, pull)
-            except np.linalg.LinAlgError:
-                return start
+            change = compose @ solve_normal(hessian, pull).astype(np.float32)
             params = params + change
-            if not np.abs(params).max() < POINTS:  # NaN included
+            if not np.abs(params).max() < POINTS:  # a singular Hessian's NaN included
                 return start
             if change @ change < POINTS * _CONVERGED**2:
                 break

@@ -27,7 +27,8 @@ def build_fitter(method: str, model: Model, backend: Backend) -> Fitter:
         case "gfrm" | "gfrm-po":
             return Gfrm(model, backend, alternating=method == "gfrm")
         case "rlms":
-            return Judged(Rlms(model).search, model)
+            rlms = Rlms(model)
+            return rlms if rlms.judges_itself else Judged(rlms.search, model)
         case "sdm":
             return Judged(Sdm(model).search, model)
         case _:

@@ -6,8 +6,9 @@ from lineament.arrays import Floats, Image
 from lineament.backends.cpu.backend import CpuBackend
 from lineament.backends.cpu.shape3d import mean_shift
 from lineament.backends.layout import RIGID, SCALE
-from lineament.fitters.base import Step
+from lineament.fitters.base import Fit, Step
 from lineament.fitters.model import Model
+from lineament.responses.network import LearnedFilters
 from lineament.responses.scene import Viewer
 
 _KERNEL_CELLS = (1.5, 1.0, 0.7)  # the density estimate's deviation, narrowing on each set of maps
@@ -24,6 +25,24 @@ class Rlms:
         self._model, backend = model, CpuBackend()
         self._viewers = [Viewer(stage.filters, backend, model.frame) for stage in model.stages]
         self._prior = _PRIOR_WEIGHT * (np.arange(model.shape_model.size) >= RIGID)
+
+    @property
+    def judges_itself(self) -> bool:
+        """Mean-shift finds peaks in HOG maps of anything. A network's know when no face shows."""
+        tracking = self._model.stages[self._model.track_from :]
+        return any(isinstance(stage.filters, LearnedFilters) for stage in tracking)
+
+    def fit(
+        self, image: Image, starts: Floats, *, tracking: bool = False, trace: bool = False
+    ) -> list[Fit]:
+        """Judged by the maps that it climbed, which only `judges_itself` makes honest."""
+        fits = []
+        for start in starts:
+            steps = self.search(image, start, tracking)
+            chances = self._model.confidence.of(np.array([step.responses for step in steps]))
+            found = steps[-1].points, *chances, steps[-1].responses
+            fits.append(Fit(*found, start.copy(), tuple(steps) if trace else ()))
+        return fits
 
     def search(self, image: Image, start: Floats, tracking: bool) -> list[Step]:
         model, shape_model = self._model, self._model.shape_model

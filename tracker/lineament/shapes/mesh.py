@@ -5,6 +5,7 @@ import numpy as np
 
 from lineament.arrays import Floats, Ints
 from lineament.backends.cpu.mesh import rasterise, warp_places
+from lineament.shapes.similarity import as_complex
 
 
 def triangulate(points: Floats) -> Ints:
@@ -30,9 +31,8 @@ def warp_map(source: Floats, target: Floats, triangles: Ints, size: tuple[int, i
 
 
 def signed_areas(shape: Floats, triangles: Ints) -> Floats:
-    first, second, third = shape[triangles].transpose(1, 2, 0)
-    (ux, uy), (vx, vy) = second - first, third - first
-    return (ux * vy - uy * vx) / 2
+    first, second, third = as_complex(shape).take(triangles.T)
+    return ((second - first).conj() * (third - first)).imag / 2
 
 
 class PiecewiseAffine:

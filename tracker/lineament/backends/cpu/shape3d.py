@@ -4,6 +4,7 @@ import numpy as np
 
 from lineament.arrays import Buffer
 from lineament.backends.cpu.compiler import clamp, exponential, kernel
+from lineament.backends.cpu.linear import solve_normal
 from lineament.backends.layout import PITCH, RIGID, ROLL, SCALE, YAW, X, Y
 
 f32 = np.float32
@@ -48,28 +49,19 @@ def approach(params: Buffer, mean: Buffer, modes: Buffer, targets: Buffer, prior
     """One Gauss-Newton step of `params` towards flat `targets`, under a diagonal prior."""
     shape, jacobian = linearise(params, mean, modes)
     size = len(params)
-    system = np.empty((size, size + 1))
+    hessian, pull = np.zeros((size, size)), np.empty(size)
     for row in range(size):
         for column in range(row, size):
             total = prior[row] if row == column else 0.0
             for index in range(len(shape)):
                 total += jacobian[row, index] * jacobian[column, index]
-            system[row, column] = total
+            hessian[row, column] = total
         total = -prior[row] * params[row]
         for index in range(len(shape)):
             total += jacobian[row, index] * (targets[index] - shape[index])
-        system[row, size] = total
-    # It is positive definite, so elimination needs no pivots and only the upper half.
-    for pivot in range(size):
-        for row in range(pivot + 1, size):
-            share = system[pivot, row] / system[pivot, pivot]
-            for column in range(row, size + 1):
-                system[row, column] -= share * system[pivot, column]
-    for row in range(size - 1, -1, -1):
-        change = system[row, size] / system[row, row]
-        params[row] += change
-        for above in range(row):
-            system[above, size] -= change * system[above, row]
+        pull[row] = total
+    for index, change in enumerate(solve_normal(hessian, pull)):
+        params[index] += change
 
 
 @kernel

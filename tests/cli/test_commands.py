@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 import pytest
 
-from helpers import distance, make_video, run_command, scene
+from fake_sources import make_video
+from helpers import distance, run_command, scene
 from lineament.io.datasets import read_dataset, read_pts
 from lineament_app import desktop
 from lineament_app.cli.main import main

@@ -13,7 +13,8 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QWheelEvent
 from PySide6.QtWidgets import QDialog, QLabel
 
-from helpers import ScriptedCamera, distance, flash_and_beep, frames_of, make_video, scene
+from fake_sources import ScriptedCamera, flash_and_beep, make_video
+from helpers import distance, frames_of, scene
 from lineament.drawing.map_sheet import tile_corners
 from lineament.io import cameras
 from lineament.pipeline.player import State
@@ -333,8 +334,19 @@ def test_odd_settings_are_ignored_and_unknown_ones_kept(tmp_path_factory, stored
     preferences = Preferences(path)
     assert 1 <= preferences.values.get("max_faces", 1) <= 64
     assert "method" not in preferences.values
+    assert ("method" in stored) <= ("method" in preferences.problem)
     preferences.save({})
     assert json.loads(path.read_text()).keys() >= stored.keys()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [('{"method": "gfrm",}', "line 1"), ('{"method": "GFRM"}', "method")]
+)
+def test_settings_that_cannot_be_used_are_named(tmp_path, launch, text, cause):
+    (tmp_path / "settings.json").write_text(text)
+    window = launch()
+    assert window.notice.isVisible()
+    assert cause in window.notice.text.text()
 
 
 def test_unreadable_settings_are_set_aside(tmp_path: Path):

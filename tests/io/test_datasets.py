@@ -64,6 +64,52 @@ def test_a_folder_pairs_labels_with_images_and_boxes(tmp_path, caplog):
     assert "orphan.pts" in caplog.text
 
 
+BOXES = "file,left,top,right,bottom\na.jpg,1,2,3.5,4\n"
+
+
+def boxed(folder, text):
+    (folder / "a.pts").write_text(CLEAN)
+    (folder / "a.jpg").touch()
+    (folder / "boxes.csv").write_bytes(text.encode())
+    return read_dataset(folder)[0].box
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + BOXES.replace("\n", "\r\n") + "  \r\n",
+        BOXES.replace(",", ";"),
+        BOXES.replace(",", "\t"),
+        BOXES.replace(",", " , "),
+        BOXES.replace("file,left", '"File","Left"'),
+        "top,left,right,bottom,file,note\n2,1,3.5,4,./a.jpg,\n",
+    ],
+)
+def test_boxes_as_people_save_them(tmp_path, text):
+    assert boxed(tmp_path, text) == (1, 2, 3.5, 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "first line"),
+        ("My boxes\n" + BOXES, "first line"),
+        *(
+            (BOXES.replace("3.5", cell), "Line 2")
+            for cell in ("nan", "inf", "", "n/a", "0", '"3,5"')
+        ),
+    ],
+)
+def test_bad_boxes_name_the_cause(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        boxed(tmp_path, text)
+
+
+def test_a_face_that_the_boxes_leave_out_is_named(tmp_path, caplog):
+    assert boxed(tmp_path, BOXES.replace("a.jpg", "b.jpg")) is None
+    assert "a.jpg" in caplog.text
+
+
 def test_dlib_xml_in_any_order(tmp_path):
     (tmp_path / "set.xml").write_text(xml(PARTS[::-1]))
     (face,) = read_dataset(tmp_path / "set.xml")

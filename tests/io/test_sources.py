@@ -9,16 +9,8 @@ import PIL.Image
 import pytest
 
 import lineament
-from helpers import (
-    ScriptedCamera,
-    distance,
-    frames_of,
-    make_video,
-    mjpeg_server,
-    scene,
-    tracker,
-    wait_until,
-)
+from fake_sources import ScriptedCamera, make_video, mjpeg_server
+from helpers import distance, frames_of, scene, tracker, wait_until
 from lineament.errors import SourceError
 from lineament.io.demo import portrait
 from lineament.io.network_streams import without_secrets

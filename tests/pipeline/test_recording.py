@@ -14,17 +14,8 @@ import numpy as np
 import pytest
 
 import lineament
-from helpers import (
-    COMMAND,
-    ScriptedCamera,
-    flash_and_beep,
-    frames_of,
-    make_video,
-    mjpeg_server,
-    scene,
-    tracker,
-    wait_until,
-)
+from fake_sources import ScriptedCamera, flash_and_beep, make_video, mjpeg_server
+from helpers import COMMAND, frames_of, scene, tracker, wait_until
 from lineament.drawing.look import Look
 from lineament.errors import OutputError, SourceError
 from lineament.io import video_writer

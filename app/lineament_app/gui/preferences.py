@@ -45,18 +45,21 @@ class Preferences:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._stored: dict[str, Any] = {}
-        self._unreadable = False
+        self._unreadable, self.problem = False, ""
+        """What to tell the user, if the file holds something that cannot be used."""
         try:
             self._stored = dict(json.loads(path.read_bytes()).items())
         except FileNotFoundError:
             pass
-        except (OSError, ValueError, AttributeError, RecursionError):
+        except (OSError, ValueError, AttributeError, RecursionError) as error:
             self._unreadable = True
-        self.values = {
-            name: value
-            for name, value in self._stored.items()
-            if name in _VALID and _VALID[name](value)
-        }
+            self.problem = f"Cannot read the settings in {path}, so the defaults apply: {error}."
+        known = {name: value for name, value in self._stored.items() if name in _VALID}
+        self.values = {name: value for name, value in known.items() if _VALID[name](value)}
+        if unusable := ", ".join(sorted(known.keys() - self.values.keys())):
+            self.problem = (
+                f"These settings in {path} are not valid, so the defaults apply: {unusable}."
+            )
 
     def settings(self, given: dict[str, Any]) -> Settings:
         """`given` over what is stored. A method, a model and a device must go together."""

@@ -55,6 +55,8 @@ class Window(QMainWindow):
         self.stage.painted.connect(self.plots.add)
         self.stage.painted.connect(self.status.count_frame)
         self.stage.took_over.connect(lambda: self._follow(False))
+        if preferences.problem:
+            self.notice.say(preferences.problem)
         state.start()
 
     def _handlers(self) -> dict[str, Callable[..., object]]:

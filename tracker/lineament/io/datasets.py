@@ -1,5 +1,6 @@
 """Labelled faces: a folder of images with iBUG `.pts` files, or dlib's XML."""
 
+import contextlib
 import csv
 import logging
 import re
@@ -77,24 +78,41 @@ def _read_folder(folder: Path) -> list[LabelledFace]:
             faces.append(LabelledFace(image, read_pts(file), boxes.get(image)))
         else:
             _log.warning("Skipped %s: there is no image beside it.", file)
+    listed = any(file.name == "boxes.csv" for file in files)
+    if listed and (boxless := [face.image for face in faces if face.box is None]):
+        _log.warning("No boxes.csv lists %d of the faces, such as %s.", len(boxless), boxless[0])
     return faces
 
 
 def _read_boxes(path: Path) -> dict[Path, Box]:
-    boxes = {}
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            for row in csv.DictReader(file):
-                if any(row.values()):
-                    left, top, right, bottom = (float(row[side]) for side in _SIDES)
-                    image = path.parent / row["file"].strip().replace("\\", "/")
-                    boxes[image] = (left, top, right, bottom)
-    except (OSError, KeyError, TypeError, ValueError, AttributeError, csv.Error) as error:
+        lines = path.read_text(encoding="utf-8-sig").splitlines() or [""]
+        delimiter = csv.Sniffer().sniff(lines[0], ",;\t").delimiter
+        header, *rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"Cannot read {path}: {error}.") from error
+    except csv.Error:
+        header, rows = [], []
+    names = [name.strip().casefold() for name in header]
+    if not set(names) >= {"file", *_SIDES}:
         raise InputError(
-            f"Cannot read {path}: it needs the comma-separated columns file, left, top, right "
-            f"and bottom ({type(error).__name__}: {error})."
-        ) from error
+            f"The first line of {path} must name the columns file, left, top, right and bottom."
+        )
+    boxes = {}
+    for number, row in enumerate(rows, 2):
+        if "".join(row).strip():
+            cells = dict(zip(names, row, strict=False))
+            box = _box([cells.get(side, "") for side in _SIDES], f"Line {number} of {path}")
+            boxes[path.parent / cells.get("file", "").strip().replace("\\", "/")] = box
     return boxes
+
+
+def _box(sides: list[str], where: str) -> Box:
+    with contextlib.suppress(ValueError):
+        left, top, right, bottom = map(float, sides)
+        if -1e6 < left < right < 1e6 and -1e6 < top < bottom < 1e6:
+            return left, top, right, bottom
+    raise InputError(f"{where} has {sides}, which are not a box's left, top, right and bottom.")
 
 
 def _read_xml(path: Path) -> list[LabelledFace]:

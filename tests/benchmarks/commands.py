@@ -8,25 +8,13 @@ import time
 from pathlib import Path
 
 from inputs import made_clip
-from peers import DATA, HERE, MEDIAPIPE_PYTHON
-
-LINEAMENT = Path(sys.executable).with_name("lineament")
+from peers import DATA, HERE, LINEAMENT, mediapipe_python, run_process
 
 
 def measure(title, *command, rounds=1, **variables):
-    runs = []
-    for _ in range(rounds):
-        began = time.perf_counter()
-        process = subprocess.Popen(
-            command,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | variables,
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, title
-        runs.append((time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6))
-    seconds, megabytes = sorted(runs)[rounds // 2]
+    seconds, megabytes = sorted(run_process(*command, **variables) for _ in range(rounds))[
+        rounds // 2
+    ]
     print(f"{title:44} {seconds:6.2f} s {megabytes:5.0f} MB", flush=True)
 
 
@@ -62,11 +50,11 @@ with tempfile.TemporaryDirectory() as scratch:
             [sys.executable, "-c", WATCHED_WINDOW, str(time.time())],
             env=os.environ | {"XDG_CONFIG_HOME": scratch},
         )
-    script = *MEDIAPIPE_PYTHON, HERE / "mediapipe_csv.py"
-    measure("MediaPipe, starting", *script, photograph, folder / "theirs.csv", rounds=3)
-    for height, seconds in ((720, 12), (720, 120), (240, 60), (2160, 9)):
-        clip = made_clip(folder, height, 30, seconds)
-        measure(f"{height}p, {seconds} s: track --csv", *track, clip)
-        measure(f"{height}p, {seconds} s: MediaPipe", *script, clip, folder / "theirs.csv")
+    script = mediapipe_python(), HERE / "mediapipe_csv.py"
+    measure("MediaPipe, starting", *script, photograph, folder / "theirs.csv", 4, rounds=3)
+    for seconds in (12, 120):
+        clip = made_clip(folder, "720p, moving", seconds)
         decode = f"import lineament\nfor _ in lineament.open_source({str(clip)!r}): pass"
-        measure(f"{height}p, {seconds} s: decoding alone", sys.executable, "-c", decode)
+        measure(f"720p, {seconds} s: track --csv", *track, clip, rounds=3)
+        measure(f"720p, {seconds} s: MediaPipe", *script, clip, folder / "theirs.csv", 4, rounds=3)
+        measure(f"720p, {seconds} s: decoding alone", sys.executable, "-c", decode)

@@ -1,14 +1,16 @@
-"""What `lineament track VIDEO --csv TABLE` does, as a MediaPipe user would write it."""
+"""What `lineament track VIDEO --csv TABLE --max-faces N` does, as a MediaPipe user would write it."""
 
 import sys
+from pathlib import Path
 
 import cv2
-import mediapipe
+from mediapipe.python.solutions.face_mesh import FaceMesh
 
 POINTS = range(0, 468, 7)  # 67 of them, so that both write about as much
 
-capture, number = cv2.VideoCapture(sys.argv[1]), 0
-with mediapipe.solutions.face_mesh.FaceMesh(max_num_faces=4) as mesh, open(sys.argv[2], "w") as out:  # noqa: PTH123
+video, table, faces = sys.argv[1:]
+capture, number = cv2.VideoCapture(video), 0
+with FaceMesh(max_num_faces=int(faces)) as mesh, Path(table).open("w") as out:
     while (frame := capture.read()[1]) is not None:
         number += 1
         for face in mesh.process(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)).multi_face_landmarks or []:

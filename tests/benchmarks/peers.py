@@ -1,9 +1,11 @@
 """Running Lineament and its peers on the same decoded frames."""
 
+import functools
 import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from itertools import islice
@@ -16,10 +18,7 @@ import lineament
 
 HERE = Path(__file__).parent
 DATA = Path(os.environ.get("LINEAMENT_DATA", HERE.parents[2] / "shared" / "data"))
-MEDIAPIPE_PYTHON = [
-    shutil.which("uv") or "uv", "run", "--quiet", "--no-project", "--isolated", "--python", "3.11",
-    "--with", "mediapipe==0.10.21", "python",
-]  # fmt: skip
+LINEAMENT = Path(sys.executable).with_name("lineament")
 DLIB_PREDICTOR = Path("/usr/share/dlib/shape_predictor_68_face_landmarks.dat")
 OUR_SIX, THEIR_SIX = [36, 39, 42, 45, 48, 54], [33, 133, 362, 263, 61, 291]
 
@@ -29,6 +28,31 @@ class Run(NamedTuple):
     cpu: np.ndarray
     faces: list
     """For each frame: our `Face`s, or MediaPipe's `(468, 3)` meshes."""
+
+
+class Process(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def run_process(*command, **variables):
+    began, quiet = time.perf_counter(), subprocess.DEVNULL
+    process = subprocess.Popen(
+        list(map(str, command)), stdout=quiet, stderr=quiet, env=os.environ | variables
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    return Process(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6)
+
+
+@functools.cache
+def mediapipe_python():
+    """It needs an old NumPy, so it has an environment of its own."""
+    folder = HERE.parents[1] / ".tools" / "mediapipe"
+    subprocess.run(["uv", "venv", "-q", "--allow-existing", "--python", "3.11", folder], check=True)
+    install = ["uv", "pip", "install", "-q", "--compile-bytecode", "--python", folder]
+    subprocess.run([*install, "mediapipe==0.10.21"], check=True)
+    return folder / "bin" / "python"
 
 
 def decode(path, limit=None):
@@ -50,12 +74,12 @@ def run_lineament(tracker, images, times=None):
 
 def dlib_milliseconds(images):
     """The median time to detect, and to predict. Its predictor has seen the test sets: time it only."""
+    if not DLIB_PREDICTOR.exists():
+        return np.full(2, np.nan)
     import dlib
 
-    detector, predictor = (
-        dlib.get_frontal_face_detector(),
-        dlib.shape_predictor(str(DLIB_PREDICTOR)),
-    )
+    detector = dlib.get_frontal_face_detector()
+    predictor = dlib.shape_predictor(str(DLIB_PREDICTOR))
     times = []
     for image in images:
         rgb = np.ascontiguousarray(image[..., ::-1])
@@ -71,7 +95,7 @@ class MediaPipe:
         self._folder = Path(tempfile.mkdtemp())
         self._loaded = None
         self._worker = subprocess.Popen(
-            [*MEDIAPIPE_PYTHON, HERE / "mediapipe_worker.py"],
+            [mediapipe_python(), HERE / "mediapipe_worker.py"],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True,
         )  # fmt: skip
         return self
@@ -80,12 +104,12 @@ class MediaPipe:
         self._worker.communicate()
         shutil.rmtree(self._folder)
 
-    def run(self, images, faces=1, points=True):
-        frames, out = str(self._folder / "frames.npy"), str(self._folder / "out.npz")
+    def run(self, images, faces=1, points=True, stills=False):
+        frames, out = str(self._folder / "frames.npz"), str(self._folder / "out.npz")
         if images is not self._loaded:
-            np.save(frames, images)
+            np.savez(frames, *images)
             self._loaded = images
-        request = {"frames": frames, "out": out, "faces": faces, "points": points}
+        request = {"frames": frames, "out": out, "faces": faces, "points": points, "stills": stills}
         print(json.dumps(request), file=self._worker.stdin, flush=True)
         if self._worker.stdout.readline() != "done\n":
             raise SystemExit("MediaPipe did not run.")

@@ -1,37 +1,53 @@
 """`Tracker.update` beside MediaPipe and dlib: `uv run tests/benchmarks/speed.py [SUITE ...]`.
 
-The suites are models, methods, sizes and faces. The two sides take turns on the same frames.
+The suites are models, sizes, faces and stills. The two sides take turns on the same frames.
 """
 
+import contextlib
 import sys
+import time
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from peers import DATA, DLIB_PREDICTOR, MediaPipe, decode, dlib_milliseconds, run_lineament
+from peers import DATA, MediaPipe, decode, dlib_milliseconds, run_lineament
 
 import lineament
-from lineament.choices import CUDA_METHODS, METHODS
+from lineament.backends.cuda.driver import require_cuda
+from lineament.choices import CUDA_METHODS
+from lineament.errors import DeviceError
 
 WARM_UP, ROUNDS, FRAMES = 20, 3, 140
 
 
-def clip(name, height=None, frames=FRAMES, tiles=1):
+def clip(name, height=None, frames=FRAMES):
     """Played forwards and backwards until it is long enough."""
     images, _ = decode(DATA / "clips" / name, frames)
     if height:
-        scale = height / tiles / len(images[0])
+        scale = height / len(images[0])
         images = [
             cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
             for image in images
         ]
-    images = [np.tile(image, (tiles, tiles, 1)) for image in images]
     return ((images + images[::-1]) * frames)[:frames]
+
+
+class Summary(NamedTuple):
+    median: float
+    mean: float
+    worst: float
+    """The 99th percentile. Like the three around it, it is in ms."""
+    cpu: float
+    found: float
+    """In % of the faces that there are."""
 
 
 def summary(runs, faces):
     seconds, cpu = (1e3 * np.concatenate([run[part][WARM_UP:] for run in runs]) for part in (0, 1))
     found = np.mean([len(frame) for run in runs for frame in run.faces[WARM_UP:]]) / max(1, faces)
-    return np.median(seconds), seconds.mean(), np.percentile(seconds, 99), cpu.mean(), 100 * found
+    return Summary(
+        np.median(seconds), seconds.mean(), np.percentile(seconds, 99), cpu.mean(), 100 * found
+    )
 
 
 def compare(peer, title, images, faces, limit, trackers):
@@ -47,36 +63,43 @@ def compare(peer, title, images, faces, limit, trackers):
         ours = median, mean, worst, cpu, found = summary(side, faces)
         ratios = " ".join(f"{theirs[part] / ours[part]:5.2f}" for part in (0, 1, 3))
         numbers = f"{median:6.2f} {mean:6.2f} {worst:6.2f} {cpu:6.2f} {found:5.0f}"
-        print(f"{title:24} {limit:3} {name:18} {numbers}   {ratios}", flush=True)
+        print(f"{title:24} {limit:3} {name:22} {numbers}   {ratios}", flush=True)
+
+
+def available(pairs):
+    """By title: each method and model, with each device that it runs on here."""
+    fitters = {}
+    for method, model in pairs:
+        title = f"`{method}`" if model == "default" else f"`{method}`, `{model}`"
+        fitters[title] = method, model, "cpu"
+        if method in CUDA_METHODS:
+            with contextlib.suppress(DeviceError):
+                require_cuda()
+                fitters[f"{title}, cuda"] = method, model, "cuda"
+    return fitters
 
 
 def trackers_for(pairs):
-    trackers = {}
-    for method, model in pairs:
-        name = method if model == "default" else f"{method} {model}"
-        trackers[name] = lineament.Tracker(method, model, "cpu")
-        if method in CUDA_METHODS:
-            try:
-                trackers[f"{name} cuda"] = lineament.Tracker(method, model, "cuda")
-            except lineament.LineamentError:
-                continue
-    return trackers
+    return {title: lineament.Tracker(*fitter) for title, fitter in available(pairs).items()}
 
 
 def models(peer):
-    trackers = trackers_for(("dfrm", model) for model in ("default", "hog", "paper"))
+    trackers = trackers_for(
+        [
+            ("dfrm", "default"),
+            ("dfrm", "hog"),
+            ("dfrm", "paper"),
+            ("gfrm", "default"),
+            ("gfrm-po", "default"),
+            ("ms-pct-ram", "default"),
+        ]
+    )
     for title, name in (
         ("480p", "webcam_head_turns.avi"), ("720p", "moving_camera_720p.mp4"), ("1080p", "dark_skin_dim_1080p.mp4"),
     ):  # fmt: skip
         images = clip(name)
         compare(peer, title, images, 1, 1, trackers)
-        if DLIB_PREDICTOR.exists():
-            print(f"{title:24}     dlib: detect, predict {dlib_milliseconds(images[:15]).round(1)}")
-
-
-def methods(peer):
-    trackers = trackers_for([*((method, "default") for method in METHODS), ("gfrm", "hog")])
-    compare(peer, "720p", clip("beard_720p.mp4"), 1, 1, trackers)
+        print(f"{title:24}     dlib: detect, predict {dlib_milliseconds(images[:15]).round(1)}")
 
 
 def sizes(peer):
@@ -88,26 +111,35 @@ def sizes(peer):
 def faces(peer):
     trackers = trackers_for([("dfrm", "default")])
     for name in (
-        "webcam_head_turns.avi",
-        "moving_camera_720p.mp4",
-        "beard_720p.mp4",
-        "dark_skin_dim_1080p.mp4",
-        "expressions_wink.mp4",
-    ):
+        "webcam_head_turns.avi", "moving_camera_720p.mp4", "beard_720p.mp4", "dark_skin_dim_1080p.mp4",
+        "expressions_wink.mp4", "vlog_dark_skin_gestures_720p.mp4",
+    ):  # fmt: skip
         compare(peer, name[:24], clip(name, frames=280), 1, 4, trackers)
     three = clip("webcam_three_faces.avi", frames=700)
     for limit in (3, 4):
         compare(peer, "three faces", three, 3, limit, trackers)
-    for tiles in (2, 4):
-        images = clip("expressions_wink.mp4", 1080, frames=60, tiles=tiles)
-        compare(peer, f"{tiles**2} faces", images, tiles**2, tiles**2, trackers)
     compare(peer, "no face", clip("no_face_bottles.mp4", frames=600), 0, 4, trackers)
 
 
+def stills(peer):
+    """`align` against MediaPipe's static mode, which looks only for faces that fill much of a picture."""
+    for height in (240, 480, 1080, 2160):
+        images, ours, theirs = clip("dark_skin_dim_1080p.mp4", height, frames=12), [], []
+        for _ in range(ROUNDS):
+            theirs += peer.run(images, 4, points=False, stills=True).seconds.tolist()
+            for image in images:
+                began = time.perf_counter()
+                assert len(lineament.align(image, device="cpu")) == 1
+                ours.append(time.perf_counter() - began)
+        print(
+            f"a still at {height}p: {1e3 * np.median(ours):.2f} ms, and MediaPipe {1e3 * np.median(theirs):.2f}"
+        )
+
+
 if __name__ == "__main__":
-    suites = {suite.__name__: suite for suite in (models, methods, sizes, faces)}
+    suites = {suite.__name__: suite for suite in (models, sizes, faces, stills)}
     print(
-        f"{'ms per frame':24} max {'':18} median   mean    p99    CPU found   times as fast: median, mean, CPU"
+        f"{'ms per frame':24} max {'':22} median   mean    p99    CPU found   times as fast: median, mean, CPU"
     )
     with MediaPipe() as mediapipe:
         for chosen in sys.argv[1:] or suites:

@@ -3,6 +3,7 @@
 The suites are rates, switching and soak. MINUTES in the environment shortens the soak from 30.
 """
 
+import contextlib
 import os
 import random
 import sys
@@ -16,7 +17,6 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
 
 import numpy as np
 from inputs import made_clip, resident_megabytes
-from peers import DATA
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
@@ -60,7 +60,7 @@ def play(window, path):
 
 
 def rates(window, folder):
-    play(window, made_clip(folder, 720, 30, 40))
+    play(window, made_clip(folder, "720p, moving", 40))
     watch(window, "720p at 30 fps")
     window.act["record"].trigger()
     watch(window, "the same, recording")
@@ -72,12 +72,9 @@ def rates(window, folder):
         f"frames that the recorder left out: {missed}; in its file: {sum(1 for _ in lineament.open_source(next(folder.glob('lineament-*.mp4'))))}"
     )
     watch(window, "paused", 6)
-    play(window, made_clip(folder, 480, 60, 20))
+    play(window, made_clip(folder, "480p", 20, fps=60))
     watch(window, "480p at 60 fps")
-    for height in (240, 1080, 2160):
-        play(window, made_clip(folder, height, 30, 10))
-        watch(window, f"{height}p at 30 fps", 6)
-    play(window, DATA / "clips" / "no_face_bottles.mp4")
+    play(window, made_clip(folder, "no face", 20))
     searcher = next(thread for thread in threading.enumerate() if "search" in thread.name)
     clock = time.pthread_getcpuclockid(searcher.ident)
     used, checking = time.clock_gettime(clock), []
@@ -102,7 +99,7 @@ def switch(window, clips, rng):
 
 
 def switching(window, folder):
-    clips, rng, ticks = ["demo", str(made_clip(folder, 720, 30, 10))], random.Random(0), []
+    clips, rng, ticks = ["demo", str(made_clip(folder, "720p, moving", 10))], random.Random(0), []
     timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
     play(window, clips[1])
@@ -115,7 +112,7 @@ def switching(window, folder):
 
 
 def soak(window, folder):
-    clips, rng = ["demo", str(made_clip(folder, 720, 30, 10))], random.Random(1)
+    clips, rng = ["demo", str(made_clip(folder, "720p, moving", 10))], random.Random(1)
     for _ in range(5):
         for _ in range(40):
             switch(window, clips, rng)
@@ -127,16 +124,23 @@ def soak(window, folder):
         print(f"{resident_megabytes():.0f} MB, {threading.active_count()} threads", flush=True)
 
 
+@contextlib.contextmanager
+def opened_window(folder):
+    if QApplication.instance() is None:
+        tune_threads()
+        theme.apply(QApplication([]))
+    (folder / "settings.json").unlink(missing_ok=True)
+    window = Window(Preferences(folder / "settings.json"), {})
+    window.recording.folder = folder
+    window.show()
+    yield window
+    window.close()
+    window.deleteLater()
+
+
 if __name__ == "__main__":
-    tune_threads()
-    application = QApplication([])
-    theme.apply(application)
     suites = {suite.__name__: suite for suite in (rates, switching, soak)}
-    with tempfile.TemporaryDirectory() as scratch:
-        shown = Window(Preferences(Path(scratch, "settings.json")), {})
-        shown.recording.folder = Path(scratch)
-        shown.show()
+    with tempfile.TemporaryDirectory() as scratch, opened_window(Path(scratch)) as shown:
         for chosen in sys.argv[1:] or suites:
             suites[chosen](shown, Path(scratch))
-        shown.close()
     print(f"threads after closing: {threading.active_count()}")

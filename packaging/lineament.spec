@@ -28,7 +28,7 @@ analysis = Analysis(
         # Each package's metadata holds its licence.
         *(entry for name in dependencies("lineament", {"lineament"}) for entry in copy_metadata(name)),
     ],
-    hiddenimports=collect_submodules("lineament", lambda name: "cuda" not in name and not name.endswith("training.network")),
+    hiddenimports=collect_submodules("lineament", lambda name: "cuda" not in name and not name.endswith(("training.lessons", "training.losses", "training.network"))),
     excludes=["cupy", "cupyx", "mypy", "pytest", "scipy", "sklearn", "tkinter", "torch"],
     # numba caches a kernel only if it can see its source.
     module_collection_mode={"lineament": "py"},

@@ -45,8 +45,12 @@ def expert_maps(features, centres, experts):
     return np.array(maps)
 
 
+def standardised(pixels):
+    return (pixels - pixels.mean()) / np.sqrt(pixels.var() + CROP_NOISE)
+
+
 def network_logits(pixels, filters):
-    outputs = [(pixels - pixels.mean())[None] / np.sqrt(pixels.var() + CROP_NOISE)]
+    outputs = [pixels[None]]
     for wire, weights, biases in zip(
         filters.architecture.wiring, filters.weights, filters.biases, strict=True
     ):

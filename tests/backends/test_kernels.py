@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -14,13 +15,19 @@ from hypothesis import strategies as st
 import fake_gpu
 import reference
 from helpers import distance, model, portrait_fit
+from lineament.arrays import as_rows
 from lineament.backends.cpu.backend import CpuBackend
+from lineament.backends.cpu.maps import sample
+from lineament.backends.cpu.network import free_network
+from lineament.backends.cpu.regions import shrink
+from lineament.backends.cpu.shape3d import mean_shift
 from lineament.backends.cuda import driver
 from lineament.errors import DeviceError
 from lineament.fitters.dfrm import Dfrm
 from lineament.fitters.methods import build_fitter
 from lineament.io.demo import PORTRAIT_BOX, portrait
 from lineament.responses.scene import Cropper, Scene, Viewer
+from lineament.responses.scout import toned
 from lineament.shapes.boxes import shape_in_box
 from lineament.shapes.similarity import as_complex
 
@@ -56,7 +63,7 @@ def test_network_maps(backend):
     filters, layout = default.stages[0].filters, default.stages[0].filters.architecture
     seen = Viewer(filters, backend, default.frame).look(GREY, shape)
     pixels = reference.crop(GREY, *default.frame.place(shape), layout.face_width, layout.crop)
-    odds = np.exp(reference.network_logits(pixels, filters))
+    odds = np.exp(reference.network_logits(reference.standardised(pixels), filters))
     totals, cells = odds.sum(axis=(1, 2)), np.arange(layout.cells)
     means = np.stack([odds.sum(axis=1) @ cells, odds.sum(axis=2) @ cells], axis=1) / totals[:, None]
     assert np.allclose(seen.centres, (means - cells.mean()) * layout.spacing, atol=1e-4)
@@ -139,6 +146,88 @@ def test_crops_lie_true_at_every_size_of_face(width, channels):
         assert np.abs(error).max() < 1.5
 
 
+@pytest.mark.parametrize("step", [2, 4, 8, 16])
+def test_a_large_face_is_read_from_the_middle_of_each_block(step):
+    frame, noise = (
+        model("hog").frame,
+        np.random.default_rng(0).integers(256, size=(2001, 2003), dtype=np.uint8),
+    )
+    scene = Scene(CpuBackend(), frame, 1)
+    scene.load(noise, (frame.mean * 150 * step + 1500)[None])
+    left, top, found, columns, rows = scene.regions.host[0]
+    blocks = noise[top : top + rows * step, left : left + columns * step].reshape(
+        rows, step, columns, step
+    )
+    middle = slice(step // 2 - 1, step // 2 + 1)
+    assert found == step
+    assert np.allclose(
+        scene.pyramids.host[0, :rows, :columns],
+        blocks[:, middle, :, middle].mean(axis=(1, 3)),
+        atol=0.5,
+    )
+
+
+def shrunk(image, step):
+    out = np.empty([-(-length // step) + 1 for length in image.shape[:2]], np.float32)
+    shrink(*as_rows(image), step, out)
+    return out
+
+
+@pytest.mark.parametrize("step", [3, 6, 24])
+def test_shrinking_averages_three_rows_of_each_block(step):
+    found, grey = shrunk(portrait()[:500], step), GREY[:500]
+    padded = np.pad(
+        grey, [(0, n * step - had) for n, had in zip(found.shape, grey.shape, strict=True)], "edge"
+    )
+    blocks = padded.reshape(len(found), step, -1, step)[:, step // 6 :: step // 3]
+    assert np.allclose(found, blocks.mean(axis=(1, 3)), atol=1)
+
+
+def test_the_scout_runs_at_any_size():
+    scout = model("default").scout
+    run = free_network(scout.architecture, scout.weights, scout.biases)
+    for pixels in (toned(GREY[60:180, 150:310]), toned(GREY[:8, :16])):
+        assert np.allclose(
+            run(pixels[None, None])[0], reference.network_logits(pixels, scout), atol=1e-3
+        )
+
+
+def test_mean_shift():
+    rng, cells = np.random.default_rng(0), np.arange(-3, 4)
+    maps, places = rng.random((68, 7, 7), np.float32), rng.uniform(-3, 3, (68, 2))
+    across, down = np.exp(-((cells - places.T[..., None]) ** 2) / (2 * 1.2**2))
+    weights = maps**2 * down[:, :, None] * across[:, None]
+    sums = np.column_stack([weights.sum(axis=1) @ cells, weights.sum(axis=2) @ cells])
+    assert np.allclose(
+        mean_shift(maps, places, 1.2), sums / weights.sum(axis=(1, 2))[:, None], atol=1e-3
+    )
+
+
+def test_sampling_gives_bilinear_values_and_their_slopes():
+    rng = np.random.default_rng(0)
+    grids, places = (
+        rng.random((2, 9, 9), np.float32),
+        rng.uniform(0.1, 7.9, (2, 40)).astype(np.float32),
+    )
+    values, slopes = np.empty(40, np.float32), np.empty_like(places)
+    sample(grids, places.copy(), values, slopes)
+
+    def expected(at):
+        return np.concatenate(
+            [reference.bilinear(g, *own) for g, own in zip(grids, np.hsplit(at, 2), strict=True)]
+        )
+
+    assert np.allclose(values, expected(places), atol=1e-5)
+    nudged = [expected(places + nudge[:, None]) for nudge in 1e-7 * np.eye(2)]
+    assert np.allclose(slopes, (nudged - expected(places.astype(float))) / 1e-7, atol=1e-3)
+
+
+def test_fitting_needs_neither_dlib_nor_pyav():
+    """So that this file and `benchmarks/devices.py` run on a bare GPU machine."""
+    code = "import sys; sys.modules.update(av=None, dlib=None); import conftest, backends.test_kernels, benchmarks.devices"
+    subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[1], check=True)
+
+
 def wild_shapes():
     face, rng = portrait_fit().points, np.random.default_rng(0)
     yield from (face + shift for shift in (-150, 290, 1e4, -1e9))
@@ -149,22 +238,20 @@ def wild_shapes():
     yield rng.normal(200, 300, face.shape)
 
 
-def fit_wild_shapes(backend, names, images):
+def fit_wild_shapes(backend, pairs, images):
     count = 0
-    for name in names:
-        cascade = Dfrm(model(name), backend)
+    for method, name in pairs:
+        fitter = build_fitter(method, model(name), backend)
         for image in images:
             for shape in wild_shapes():
                 with np.errstate(all="ignore"):
-                    count += len(cascade.fit(image, shape[None].astype(np.float32), tracking=True))
+                    count += len(fitter.fit(image, shape[None].astype(np.float32), tracking=True))
     return count
 
 
 def test_cuda_kernels_stay_in_bounds_for_any_shape():
-    assert (
-        fit_wild_shapes(BACKENDS["emulated cuda"](), ["default"], [portrait(), GREY[:1, :1].copy()])
-        == 28
-    )
+    images = [portrait(), GREY[:1, :1].copy()]
+    assert fit_wild_shapes(BACKENDS["emulated cuda"](), [("dfrm", "default")], images) == 28
 
 
 def test_cpu_kernels_stay_in_bounds_for_any_shape(pytestconfig):
@@ -175,7 +262,7 @@ def test_cpu_kernels_stay_in_bounds_for_any_shape(pytestconfig):
     done = subprocess.run(
         [sys.executable, __file__], env=environment, capture_output=True, text=True
     )
-    assert (done.stdout.strip(), done.returncode) == ("168", 0), done.stderr
+    assert (done.stdout.strip(), done.returncode) == ("392", 0), done.stderr
 
 
 @given(st.floats(allow_nan=True, allow_infinity=True), st.integers(8, 256), st.integers(4, 26))
@@ -188,4 +275,8 @@ def test_an_experts_window_always_lies_in_the_features(centre, face_width, reach
 
 if __name__ == "__main__":
     sizes = [portrait(), GREY[:1, :1].copy(), GREY[:3].copy(), cv2.resize(portrait(), (1203, 901))]
-    print(fit_wild_shapes(CpuBackend(), ["default", "hog", "paper"], sizes))
+    for picture, step in product(sizes, (1, 3, 48, 1536)):
+        shrunk(picture, step)
+    cascades = [("dfrm", name) for name in ("default", "hog", "paper")]
+    others = [(method, "default") for method in ("gfrm", "rlms", "sdm", "ms-pct-ram")]
+    print(fit_wild_shapes(CpuBackend(), cascades + others, sizes))

@@ -89,11 +89,13 @@ def command(_peer, folder, name):
 
 
 def window(peer, folder, name):
-    """The tracker's mean time while the window plays. MediaPipe has no window, so runs bare."""
+    """The tracker's mean time while the window plays. MediaPipe has no window, so runs bare at that rate."""
     from window import opened_window, wait
 
     column, rates, latencies = {}, [], []
-    theirs = summary([peer.run(frames(folder, name), limit(name), points=False)], 1).mean
+    theirs = summary(
+        [peer.run(frames(folder, name), limit(name), points=False, pause=1 / 30)], 1
+    ).mean
     with opened_window(folder) as shown:
         shown.state.open(str(made_clip(folder, name, SECONDS)))
         painted = []

@@ -15,6 +15,7 @@ for line in sys.stdin:
         request["stills"], max_num_faces=request["faces"]
     ) as tracker:
         for index, frame in enumerate(frames.values()):
+            time.sleep(request["pause"])
             rgb = np.ascontiguousarray(frame[..., ::-1])
             rgb.flags.writeable = False  # which spares MediaPipe a copy
             began, used = time.perf_counter(), time.process_time()

@@ -104,12 +104,19 @@ class MediaPipe:
         self._worker.communicate()
         shutil.rmtree(self._folder)
 
-    def run(self, images, faces=1, points=True, stills=False):
+    def run(self, images, faces=1, points=True, stills=False, pause=0):
         frames, out = str(self._folder / "frames.npz"), str(self._folder / "out.npz")
         if images is not self._loaded:
             np.savez(frames, *images)
             self._loaded = images
-        request = {"frames": frames, "out": out, "faces": faces, "points": points, "stills": stills}
+        request = {
+            "frames": frames,
+            "out": out,
+            "faces": faces,
+            "points": points,
+            "stills": stills,
+            "pause": pause,
+        }
         print(json.dumps(request), file=self._worker.stdin, flush=True)
         if self._worker.stdout.readline() != "done\n":
             raise SystemExit("MediaPipe did not run.")

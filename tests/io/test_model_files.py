@@ -54,7 +54,7 @@ def test_damaged_bytes(tmp_path, damage):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d, a: d.update(version=2), "newer format"),
+        (lambda d, a: d.update(version=3), "newer format"),
         (lambda d, a: a.update({"0": np.array([print], object)}), "damaged"),
         (lambda d, a: a.update({"3": a["3"][:, :60]}), "shape"),
         (lambda d, a: a.update({"0": a["0"] * np.float32("nan")}), "not finite"),
@@ -88,11 +88,37 @@ def test_any_changed_field_loads_and_fits_or_is_refused(tmp_path_factory, data, 
 
     path = rewritten(tmp_path_factory.getbasetemp() / "fuzzed.npz", change, "default")
     try:
-        changed = lineament.Aligner("dfrm", path, "cpu")
+        changed = lineament.Tracker("dfrm", path, "cpu")
     except ModelError as error:
         assert "damaged" in str(error)
     else:
-        assert changed.fit(portrait(), PORTRAIT_BOX).points.shape == (68, 2)
+        assert all(face.points.shape == (68, 2) for face in changed.update(portrait()))
+
+
+def test_a_model_of_format_1_opens_whole_and_borrows_the_scout(tmp_path):
+    def as_version_1(description, _arrays):
+        description["version"] = 1
+        for part in description["parts"]:
+            part["fields"].pop("scout", None)
+
+    path = rewritten(tmp_path / "old.npz", as_version_1, "default")
+    assert load_model(path).scout is None
+    (old,), (new,) = (lineament.align(portrait(), "gfrm", name) for name in (path, "default"))
+    assert np.array_equal(old.points, new.points)
+
+
+@pytest.mark.parametrize(
+    ("kind", "shape"), [("shape_model_3d", (68, 3)), ("shape_model_2d", (68, 2))]
+)
+def test_modes_cannot_ask_for_a_huge_system_of_equations(tmp_path, kind, shape):
+    def widen(description, arrays):
+        arrays["many"], arrays["ones"] = np.ones((5000, *shape), "f"), np.ones(5000, "f")
+        fields = next(part["fields"] for part in description["parts"] if part["kind"] == kind)
+        fields["modes"] = {"array": "many"}
+        fields.update({"deviations": {"array": "ones"}} if "deviations" in fields else {})
+
+    with pytest.raises(ModelError, match="more modes"):
+        load_model(rewritten(tmp_path / "bad.npz", widen))
 
 
 def test_a_missing_model_lists_the_shipped_ones():

@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -44,10 +45,11 @@ def test_align_finds_small_and_rolled_faces():
     assert np.allclose(np.subtract(rolls, rolls[0]), [0, 0, 55], atol=2)
 
 
-def test_a_face_is_dropped_at_once_and_comes_back_with_its_id():
-    here, back = scene((300, 240, 1.5)), scene((380, 220, 1.5))
-    found = ids(follow([here] * 5 + [EMPTY] * 40 + [back] * 16))
-    assert found[:45] == [[0]] * 5 + [[]] * 40
+@pytest.mark.parametrize(("size", "scale"), [((640, 480), 1.5), ((1920, 1080), 0.65)])
+def test_a_face_is_dropped_at_once_and_comes_back_with_its_id(size, scale):
+    here, back = scene((300, 240, scale), size=size), scene((380, 220, scale), size=size)
+    found = ids(follow([here] * 5 + [scene(size=size)] * 20 + [back] * 15))
+    assert found[:25] == [[0]] * 5 + [[]] * 20
     assert found[-1] == [0]
 
 
@@ -60,10 +62,60 @@ def test_a_second_face_is_found_in_time(newcomer, frames):
     assert ids(follow([one] * 20 + [two] * frames))[-1] == [0, 1]
 
 
-def test_a_scene_that_always_moves_does_not_starve_the_search():
-    faces = scene((150, 240, 1.5)), scene((150, 240, 1.5), (500, 350, 0.6))
-    flickering = (faces[n > 0] // 2 + np.uint8(n % 7 * 18) for n in range(450))
-    assert ids(follow(flickering))[-1] == [0, 1]
+@pytest.mark.parametrize("size", [(640, 480), (1280, 720), (1920, 1080)])
+@pytest.mark.parametrize("newcomer", [(500, 350, 0.56), (500, 300, 0.8, -50)])
+def test_a_small_face_is_found_within_3_s_on_a_busy_moving_background(size, newcomer):
+    clutter = np.tile(portrait()[200:], (4, 5, 1))
+    one, two = (scene((150, 240, 1.5), *more, size=size) for more in ([], [newcomer]))
+    masks, following = (
+        [(heads != 120).any(axis=2).astype(np.uint8) for heads in (one, two)],
+        tracker(),
+    )
+    for n in range(5 + 45):
+        background = clutter[: size[1], 7 * n : 7 * n + size[0]].copy()
+        image = cv2.copyTo(two if n >= 5 else one, masks[n >= 5], background)
+        if len(faces := following.update(image, n / 15)) > 1:
+            break
+    assert [face.id for face in faces] == [0, 1]
+    assert np.linalg.norm(faces[1].points.mean(axis=0) - newcomer[:2]) < 15
+
+
+def test_a_face_too_dark_for_dlib_is_found():
+    noise = np.random.default_rng(0).normal(0, 2.5, EMPTY.shape)
+    assert (
+        len(lineament.align((0.06 * scene((300, 240, 1.0)) + noise).clip(0).astype(np.uint8))) == 1
+    )
+
+
+def test_a_crowd_is_found_at_once():
+    heads = [(60 + 110 * column, 80 + 140 * row, 0.75) for row in range(5) for column in range(11)]
+    assert len(lineament.align(scene(*heads, size=(1280, 720)))) == len(heads)
+
+
+def test_align_remembers_no_face_between_calls_or_threads():
+    images = [scene((150, 240, 1.5)), scene((170, 240, 1.5), (450, 200, 1.1)), EMPTY] * 3
+    with ThreadPoolExecutor(2) as pool:
+        found = list(pool.map(lineament.align, images))
+    for image, faces in zip(images, found, strict=True):
+        expected = tracker().update(image)
+        assert [(f.id, f.points.tolist()) for f in faces] == [
+            (f.id, f.points.tolist()) for f in expected
+        ]
+
+
+def test_search_effort_can_be_raised_between_frames():
+    one, two = scene((150, 240, 1.5)), scene((150, 240, 1.5), (480, 200, 1.1))
+    for effort, found in ((1, 1), (100, 2)):
+        following = tracker()
+        following.update(one)
+        following.search_effort = effort
+        assert len(following.update(two)) == found
+
+
+def test_a_running_face_keeps_its_id_behind_something():
+    places = range(60, 600, 22)
+    frames = follow(EMPTY if 200 < x < 400 else scene((x, 240, 0.9)) for x in places)
+    assert ids(frames)[0] == ids(frames)[-1] == [0]
 
 
 def test_ids_survive_a_crossing():
@@ -93,7 +145,7 @@ def test_max_faces_takes_the_largest_and_can_change():
 
 def test_the_background_search_finds_a_face():
     live = tracker()
-    with closing(BackgroundSearch()) as live.search:
+    with closing(BackgroundSearch()) as live.background:
         assert live.update(portrait()) == []
         wait_until(lambda: live.update(portrait()))
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,12 +9,13 @@ from sklearn.svm import LinearSVC, LinearSVR
 
 import lineament
 import lineament_models
-from helpers import distance, model
+from helpers import distance, model, scene
 from lineament.choices import METHODS
 from lineament.errors import InputError
 from lineament.evaluation.accuracy import Conditions, evaluate
 from lineament.io.datasets import LabelledFace, read_dataset
 from lineament.io.model_files import save_model
+from lineament.tracking.scouting import scout_of
 from lineament.training import cascade, solvers
 from lineament.training.augmentation import Augmenter
 from lineament.training.pictures import is_held_out, load_pictures
@@ -151,6 +154,29 @@ def test_learned_filters_train_resume_and_fit(tiny_dataset, tmp_path, monkeypatc
     assert unseen_errors(tiny_dataset, fitted, ["dfrm"])[0] < 8
     with pytest.raises(InputError, match="another recipe"):
         trained(tiny_dataset, NETWORK | {"seed": 1}, checkpoint)
+
+
+@pytest.mark.torch
+def test_a_model_with_a_scout_of_its_own_finds_faces_with_it(tiny_dataset, tmp_path):
+    pytest.importorskip("torch", reason="needs the `train` extra")
+    layers = [
+        {"channels": 16, "kernel": 4, "stride": 2},
+        *[{"channels": 16, "kernel": 3, "stride": 2}] * 2,
+    ]
+    layers += [{"channels": 16, "kernel": 3}, {"channels": 5, "relu": False}]
+    scout = {
+        "phases": [{"samples": 8000, "learning_rate": 0.02}],
+        "batch": 32,
+        "architecture": {"crop": 48, "face_width": 16, "layers": layers},
+    }
+    fitted = trained(
+        tiny_dataset, TINY | {"stages": STAGES, "scout": scout}, tmp_path / "checkpoint"
+    )
+    save_model(replace(model("hog"), scout=fitted.scout), tmp_path / "mine.npz")
+    finder = lineament.Tracker(model=tmp_path / "mine.npz", device="cpu")
+    assert np.array_equal(scout_of(finder.aligner.model).weights[0], fitted.scout.weights[0])
+    (face,) = finder.update(scene((400, 200, 1.5)))
+    assert np.linalg.norm(face.points.mean(axis=0) - (400, 200)) < 15
 
 
 def test_structure_from_motion_recovers_turns_from_2d_labels():

@@ -49,7 +49,7 @@ def track(
     smoothing: Annotated[float, options.SMOOTHING] = 1.0,
     focal_length: options.FocalLength = None,
     search_effort: Annotated[
-        float, Option(min=1, max=100, help="Find small faces in busy files sooner, and run slower.")
+        float, Option(min=1, max=100, help="Look for new faces this many times as often.")
     ] = 1.0,
     camera_mode: options.CameraMode = None,
     jobs: Annotated[int, Option(min=1, max=64, help="How many sources to track at once.")] = 1,

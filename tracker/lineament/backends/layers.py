@@ -1,9 +1,9 @@
 """A network's list of layers: the one description that PyTorch, onnxruntime and CUDA all read."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
-from lineament.backends.layout import POINTS
 from lineament.errors import ModelError
 
 _MOST_ACTIVATIONS = 1 << 23
@@ -46,9 +46,9 @@ class Architecture:
     def __post_init__(self) -> None:
         if not 8 <= self.face_width <= self.crop <= 512:
             raise ModelError("the network's crop must hold the face and be at most 512 px")
-        if not self.layers or self.layers[-1].channels != POINTS or self.cells < 2:
-            raise ModelError(f"the network's last layer must be {POINTS} maps")
-        if sum(wire.layer.channels * wire.side**2 for wire in self.wiring) > _MOST_ACTIVATIONS:
+        if not self.layers or self.cells < 2:
+            raise ModelError("the network's last layer must be at least 2 cells wide")
+        if self.activations > _MOST_ACTIVATIONS:
             raise ModelError("the network is too large")
 
     @cached_property
@@ -75,6 +75,15 @@ class Architecture:
             wiring.append(Wiring(layer, source, side, padding, shape, enlarge))
             outputs.append((layer.channels, side))
         return tuple(wiring)
+
+    @property
+    def activations(self) -> int:
+        return sum(wire.layer.channels * wire.side**2 for wire in self.wiring)
+
+    @property
+    def coarsest(self) -> int:
+        """The largest stride of any layer. An input's sides must be multiples of it."""
+        return math.lcm(*(self.crop // wire.side for wire in self.wiring))
 
     @property
     def cells(self) -> int:

@@ -15,6 +15,7 @@ from lineament.responses.holistic import HolisticModel
 from lineament.responses.map_model import MapModel
 from lineament.responses.network import LearnedFilters
 from lineament.responses.patches import HogPatches
+from lineament.responses.scout import Scout
 from lineament.shapes.model3d import ShapeModel3D
 from lineament.shapes.similarity import FaceFrame
 
@@ -86,6 +87,8 @@ class Model:
     pct_scorers: tuple[PctScorer, ...] = ()
     pct_start: "Model | None" = None
     """The coarse stages that the PCT methods start from."""
+    scout: Scout | None = None
+    """It tells the search where to look. A model that has none borrows `default`'s."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.track_from < len(self.stages) <= MOST_STAGES:

@@ -26,11 +26,12 @@ from lineament.responses.holistic import Fusion, HolisticModel, ShapeFreeMaps, T
 from lineament.responses.map_model import MapModel
 from lineament.responses.network import LearnedFilters
 from lineament.responses.patches import HogPatches
+from lineament.responses.scout import Scout
 from lineament.shapes.model2d import ShapeModel2D
 from lineament.shapes.model3d import ShapeModel3D
 from lineament.shapes.similarity import FaceFrame
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 has no scout
 MOST_BYTES = 256 << 20
 
 # These names, and those of the classes' fields, are the file format.
@@ -53,6 +54,7 @@ _KINDS: dict[str, type] = {
     "model": Model,
     "parameter_update": ParameterUpdate,
     "point_update": PointUpdate,
+    "scout": Scout,
     "shape_model_3d": ShapeModel3D,
     "stage": Stage,
     "yaw_views": YawViews,

@@ -14,6 +14,7 @@ from lineament.drawing.look import Look
 from lineament.errors import OutputError
 from lineament.io.frames import Frame, Source
 from lineament.io.images import Stills
+from lineament.io.outputs import check_free
 from lineament.io.sound import FileSound, Microphone, Sound
 from lineament.io.video_writer import check_video_name
 from lineament.pipeline.labels import DlibXml, PtsFolder
@@ -21,7 +22,6 @@ from lineament.pipeline.recorder import Recorder
 from lineament.pipeline.result import Result, track_frame
 from lineament.pipeline.tables import CsvTable
 from lineament.tracking.background_search import BackgroundSearch
-from lineament.tracking.search import Search
 from lineament.tracking.tracker import Tracker
 
 _READ_AHEAD_BYTES, _MOST_AHEAD = 22 << 20, 16  # enough to decode on through a search
@@ -63,13 +63,8 @@ class Outputs:
             )
         if len({path.resolve() for path in self.files}) < len(self.files):
             raise OutputError("Two outputs have the same name.")
-        for path in filter(Path.exists, self.files):
-            if any(other.exists() and path.samefile(other) for other in inputs):
-                raise OutputError(f"{path} is an input, and will not be overwritten.")
-            if not self.overwrite:
-                raise OutputError(
-                    f"{path} exists already: choose another name, or give --overwrite."
-                )
+        for path in self.files:
+            check_free(path, inputs, self.overwrite)
 
 
 def run_job(
@@ -83,10 +78,8 @@ def run_job(
     """However it ends, every output is finished. `paced` plays a file at its own speed."""
     tracker.reset()
     with ExitStack() as stack:
-        tracker.search = (
-            stack.enter_context(closing(BackgroundSearch()))
-            if source.live
-            else Search(tracker.search_effort)
+        tracker.background = (
+            stack.enter_context(closing(BackgroundSearch())) if source.live else None
         )
         frames = stack.enter_context(closing(_frames(source)))
         sinks, began = None, 0.0

@@ -20,7 +20,6 @@ from lineament.pipeline.result import Result, track_frame
 from lineament.pipeline.settings import Settings
 from lineament.pipeline.takes import Take, TakeOptions
 from lineament.tracking.background_search import BackgroundSearch
-from lineament.tracking.search import Search
 from lineament.tracking.tracker import Tracker
 
 _log = logging.getLogger(__name__)
@@ -60,7 +59,6 @@ class Session:
         self._loader = ThreadPoolExecutor(1, "lineament-load")
         self._finisher = ThreadPoolExecutor(1, "lineament-finish")
         self._background = BackgroundSearch()
-        self._thorough: Search | None = None
         self._thread = threading.Thread(target=self._run, name="lineament-tracker")
         self._thread.start()
 
@@ -76,16 +74,13 @@ class Session:
             return open_()
 
         with self._wake:
-            self.player, self.dropped = (
-                Player(open_after, self._deliver, self._listener.changed, loop),
-                0,
-            )
+            self.player = Player(open_after, self._deliver, self._listener.changed, loop)
+            self.dropped = 0
             self._frames.clear()
             self._switching += 1
             self._post(self._forget)
-        self._players = [player for player in self._players if player.thread.is_alive()] + [
-            self.player
-        ]
+        self._players = [player for player in self._players if player.thread.is_alive()]
+        self._players.append(self.player)
         self.player.thread.start()
         self._listener.changed()
 
@@ -210,8 +205,7 @@ class Session:
                 tracker.reset()
             # A paused frame is the only one there is, so its search cannot be left for later.
             alone = played.paused or played.frame.still
-            self._thorough = self._thorough or Search()
-            tracker.search = self._thorough if alone else self._background
+            tracker.background = None if alone else self._background
             look = self.take.options.look(self.look) if self.take else self.look
             result = track_frame(
                 tracker, played.frame, self.trace or self.look.needs_trace or look.needs_trace

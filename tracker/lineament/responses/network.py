@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from lineament.arrays import Buffer, Floats, seal_weights
 from lineament.backends.layers import Architecture
+from lineament.backends.layout import POINTS
 from lineament.errors import ModelError
 from lineament.responses.scene import Cropper, Responder, Scene
 
@@ -14,21 +15,38 @@ _PEAK_GAIN = 2 * math.pi * PEAK_DEVIATION**2  # lifts that Gaussian's peak to 1
 
 
 @dataclass(frozen=True, eq=False)
-class LearnedFilters:
-    """The network's output is, per landmark, the log-odds of each cell against "not visible"."""
+class Network:
+    """An architecture with its weights."""
 
     architecture: Architecture
     weights: tuple[Floats, ...]
     biases: tuple[Floats, ...]
-    window: int = 7
 
     def __post_init__(self) -> None:
         wiring = self.architecture.wiring
-        if not len(wiring) == len(self.weights) == len(self.biases) or not 3 <= self.window <= 31:
+        if not len(wiring) == len(self.weights) == len(self.biases):
             raise ModelError("the network's weights do not match its layers")
         for wire, weights, biases in zip(wiring, self.weights, self.biases, strict=True):
             seal_weights("a layer's weights", weights, *wire.weight_shape)
             seal_weights("a layer's biases", biases, wire.layer.channels)
+
+
+def check_filters(architecture: Architecture) -> None:
+    if architecture.layers[-1].channels != POINTS:
+        raise ModelError(f"the network's last layer must be {POINTS} maps")
+
+
+@dataclass(frozen=True, eq=False)
+class LearnedFilters(Network):
+    """The network's output is, per landmark, the log-odds of each cell against "not visible"."""
+
+    window: int = 7
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_filters(self.architecture)
+        if not 3 <= self.window <= 31:
+            raise ModelError("the network's window is out of range")
 
     def __str__(self) -> str:
         return "learned filters"

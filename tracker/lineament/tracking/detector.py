@@ -1,7 +1,7 @@
-"""dlib's HOG detector, run on any part of a frame at any scale and roll."""
+"""dlib's HOG detector, asked about one place in a frame."""
 
+import cmath
 import functools
-import math
 import pickle
 from typing import NamedTuple
 
@@ -10,9 +10,10 @@ import dlib
 import numpy as np
 
 from lineament.arrays import Box, Image
+from lineament.tracking.track import Spot
 
-SMALLEST_FACE = 72
-"""In pixels of the picture that dlib is given."""
+_FACE_WIDTH, _SIDE = 78, 112  # in the picture that dlib is given, whose window is 80 px
+_THRESHOLD = -1.0  # generous, as our own fit has the last word
 
 
 class Proposal(NamedTuple):
@@ -20,29 +21,6 @@ class Proposal(NamedTuple):
 
     box: Box
     roll: float
-    score: float
-
-
-class Tile(NamedTuple):
-    """A part of a frame, to be searched for faces from `smallest` pixels up, rolled by `roll`."""
-
-    left: int
-    top: int
-    right: int
-    bottom: int
-    smallest: float
-    roll: float = 0.0
-
-    @property
-    def canvas(self) -> tuple[int, int]:
-        """The width and height of the picture that dlib gets."""
-        cosine, sine = abs(math.cos(self.roll)), abs(math.sin(self.roll))
-        width, height = self.right - self.left, self.bottom - self.top
-        scale = SMALLEST_FACE / self.smallest
-        return (
-            math.ceil(scale * (width * cosine + height * sine)),
-            math.ceil(scale * (width * sine + height * cosine)),
-        )
 
 
 @functools.cache
@@ -57,32 +35,23 @@ class Detector:
     def __init__(self) -> None:
         self._dlib = pickle.loads(_stock_detector())
 
-    def scan(self, image: Image, tile: Tile, threshold: float) -> list[Proposal]:
-        part, scale = (
-            image[tile.top : tile.bottom, tile.left : tile.right],
-            SMALLEST_FACE / tile.smallest,
-        )
-        if min(part.shape[:2]) * scale < SMALLEST_FACE / 2:
-            return []
-        size = np.array(part.shape[1::-1])
-        # Linear steps of at most two average every pixel that matters, at little cost.
-        for factor in (2 * scale, scale) if scale < 0.5 else (scale,):
-            width, height = (size * factor).round().astype(int).tolist()
-            part = cv2.resize(part, (width, height))
-        if part.ndim == 3:
-            part = cv2.cvtColor(part, cv2.COLOR_BGR2GRAY)
-        if tile.roll:
-            turn = cv2.getRotationMatrix2D((width / 2, height / 2), math.degrees(tile.roll), 1)
-            turn[:, 2] += (np.array(tile.canvas) - (width, height)) / 2
-            part = cv2.warpAffine(part, turn, tile.canvas)
-        middle = complex(tile.left + tile.right, tile.top + tile.bottom) / 2
-        back = complex(math.cos(tile.roll), math.sin(tile.roll)) / scale
-        proposals = []
-        for found, score, _ in zip(*self._dlib.run(part, 0, threshold), strict=True):
-            offset = complex(
-                found.dcenter().x - part.shape[1] / 2, found.dcenter().y - len(part) / 2
-            )
-            at, half = middle + offset * back, (found.width() + found.height()) / 4 / scale
-            box = at.real - half, at.imag - half, at.real + half, at.imag + half
-            proposals.append(Proposal(box, tile.roll, score))
-        return proposals
+    def find(self, image: Image, near: Spot, roll: float) -> Proposal | None:
+        """The face of about this place, size and roll, if dlib sees one."""
+        turn, centre = cmath.rect(near.width / _FACE_WIDTH, roll), complex(near.x, near.y)
+        boxes, _, _ = self._dlib.run(_upright(image, centre, turn), 0, _THRESHOLD)
+        if not boxes:
+            return None
+        found = boxes[0]
+        at = centre + turn * complex(found.dcenter().x - _SIDE / 2, found.dcenter().y - _SIDE / 2)
+        half = abs(turn) * (found.width() + found.height()) / 4
+        return Proposal((at.real - half, at.imag - half, at.real + half, at.imag + half), roll)
+
+
+def _upright(image: Image, centre: complex, turn: complex) -> Image:
+    finer = 2 if abs(turn) > 1.5 else 1  # sampling a large face twice as finely averages its noise
+    step, corner = turn / finer, centre - turn * complex(_SIDE, _SIDE) / 2
+    move = np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    part = cv2.warpAffine(image, move, (finer * _SIDE,) * 2, None, flags, cv2.BORDER_REPLICATE)
+    grey = cv2.cvtColor(part, cv2.COLOR_BGR2GRAY) if part.ndim == 3 else part
+    return cv2.resize(grey, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)

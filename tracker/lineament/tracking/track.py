@@ -15,6 +15,8 @@ _WIDTHS_PER_RADIUS = 2.75
 _SAME_FACE = 0.45  # face widths between centres
 _COASTING_SECONDS = 0.1
 _VELOCITY_SECONDS = 0.03
+# How far, in face widths, a face may come back from where it was lost.
+_REACH, _REACH_PER_SECOND, _FASTEST, _CARRIED_SECONDS = 1.0, 1.5, 10.0, 0.5
 
 
 class Spot(NamedTuple):
@@ -61,6 +63,12 @@ class Track:
         self.fit, self.spot, self._shape = fit, spot, fit.points.copy()
         self.seen_at = self.tried_at = clock
         self.expressions.update(fit.points, seconds)
+
+    def could_be_at(self, spot: Spot, clock: float) -> bool:
+        """Whether a face found there may be this lost one. One that was moving gets further."""
+        seconds, speed = clock - self.seen_at, abs(self._velocity) / self.spot.width
+        carried = min(speed, _FASTEST) * min(seconds, _CARRIED_SECONDS)
+        return spot.mismatch(self.spot) < _REACH + _REACH_PER_SECOND * seconds + carried
 
     def expected(self, clock: float) -> Floats:
         """The shape to start from at `clock`."""

@@ -1,12 +1,14 @@
 """Faces from frame to frame: following them, losing them, and finding them again."""
 
 import math
+import threading
 from fractions import Fraction
 from pathlib import Path
 from time import perf_counter
 
 import numpy as np
 
+import lineament_models
 from lineament.arrays import Floats, Image, check_image
 from lineament.choices import MOST_FACES
 from lineament.errors import InputError
@@ -16,8 +18,10 @@ from lineament.io.demo import PORTRAIT_BOX, portrait
 from lineament.shapes.boxes import shape_in_box
 from lineament.shapes.pose import Pose, PoseSolver
 from lineament.tracking.aligner import Aligner
+from lineament.tracking.background_search import BackgroundSearch
 from lineament.tracking.face import Face
-from lineament.tracking.search import Search, Searcher, Situation
+from lineament.tracking.scouting import scout_of
+from lineament.tracking.search import Search, Situation
 from lineament.tracking.track import Spot, Track
 
 KEEP_CONFIDENCE, ACQUIRE_CONFIDENCE = 0.5, 0.95
@@ -28,15 +32,14 @@ _FAR = 0.12  # face widths; a face that moved more than expected by this is fitt
 
 _USUAL_STEP, _LONGEST_STEP = 1 / 30, 1.0  # seconds
 _GRACE, _RETRY = 4.0, 0.2  # how long an id waits for its face, and how often we look there
-_REACH, _REACH_PER_SECOND = 1.0, 1.5  # how far a face may come back from where it was lost
 
 
 class Tracker:
     """Finds faces and follows them. The same frames and times always give the same faces.
 
     `smoothing` runs from 0 (none) through 1 to 10. `focal_length`, in pixels, makes the pose
-    truer. Both, like `max_faces` and `aligner`, may be changed between frames. It is for one
-    thread at a time.
+    truer. Both, like `max_faces`, `search_effort` and `aligner`, may be changed between frames.
+    It is for one thread at a time.
     """
 
     def __init__(
@@ -64,8 +67,10 @@ class Tracker:
         self.smoothing: float = float(smoothing)
         self.focal_length: float | None = focal_length
         self.aligner = Aligner(method, model, device)
-        self.search_effort = search_effort
-        self.search: Searcher = Search(search_effort)
+        self.search_effort: float = float(search_effort)
+        self.background: BackgroundSearch | None = None
+        """While this is set, it does the searching, and results depend on its thread's timing."""
+        self._search = Search()
         self.timings: dict[str, float] = {}
         """Seconds that the last update spent to `detect`, `fit` and `refine`."""
         self._clock: float = 0.0
@@ -80,6 +85,7 @@ class Tracker:
     @aligner.setter
     def aligner(self, aligner: Aligner) -> None:
         self._aligner, self._poses = aligner, PoseSolver(aligner.model.shape_model)
+        self._scout = scout_of(aligner.model)
 
     def reset(self) -> None:
         """Forget every face, as before another video. Ids start again at 0."""
@@ -94,6 +100,7 @@ class Tracker:
         track = Track(0, fit, 0.0)
         track.follow(fit, track.spot, _USUAL_STEP, 1.0)
         self._poses.yaw(track.points)
+        self._search.warm_up(self._scout)
 
     def recentre(self) -> None:
         """Report poses from now on relative to that of the face with the lowest id."""
@@ -183,15 +190,14 @@ class Tracker:
             due = _RETRY / 3 if shift else _RETRY
             if clock - track.tried_at >= due or clock - track.seen_at < _RETRY:
                 track.tried_at = clock
-                if self._verify(
-                    image, start + np.array((shift.real, shift.imag), np.float32), trace
-                ):
+                start += np.array((shift.real, shift.imag), np.float32)
+                if self._verify(image, start, trace):
                     return
         tracked, lost = ([track.spot for track in group] for group in (self._tracks, self._lost))
-        for proposals in self.search.proposals(Situation(image, clock, tracked, lost, afresh)):
-            for box, roll, _ in proposals:
-                if self._verify(image, shape_in_box(self._aligner.model.frame, box, roll), trace):
-                    return
+        now = Situation(image, clock, self._scout, self.search_effort, tracked, lost, afresh)
+        for box, roll in (self.background or self._search).proposals(now):
+            if self._verify(image, shape_in_box(self._aligner.model.frame, box, roll), trace):
+                return
 
     def _verify(self, image: Image, start: Floats, trace: bool) -> bool:
         """Track the face at `start`, if there is a new one. True once there is room for no more."""
@@ -205,12 +211,7 @@ class Tracker:
 
     def _track_for(self, fit: Fit, spot: Spot) -> Track:
         """The lost track that this face most likely is, or a new one."""
-        near = [
-            track
-            for track in self._lost
-            if spot.mismatch(track.spot)
-            < _REACH + _REACH_PER_SECOND * (self._clock - track.seen_at)
-        ]
+        near = [track for track in self._lost if track.could_be_at(spot, self._clock)]
         if not near:
             self._next_id += 1
             return Track(self._next_id - 1, fit, self._clock)
@@ -229,6 +230,9 @@ class Tracker:
         return Face(track.id, points, pose, state.eyes, state.blinking, state.mouth, track.fit)
 
 
+_for_stills = threading.local()
+
+
 def align(
     image: Image,
     method: str = "dfrm",
@@ -236,5 +240,12 @@ def align(
     device: str = "auto",
     max_faces: int = MOST_FACES,
 ) -> list[Face]:
-    """Every face of a still. For many stills, keep one `Tracker` and `reset` it between them."""
-    return Tracker(method, model, device, max_faces).update(image)
+    """Every face of a still. Each thread keeps its last tracker, unless that read a model file."""
+    arguments = method, model, device, max_faces
+    last, tracker = getattr(_for_stills, "last", ((), None))
+    if tracker is None or last != arguments:
+        tracker = Tracker(*arguments)
+        if isinstance(model, Model) or model in lineament_models.NAMES:  # a file may change
+            _for_stills.last = arguments, tracker
+    tracker.reset()
+    return tracker.update(image)

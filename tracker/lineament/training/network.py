@@ -1,29 +1,43 @@
-"""Training the learned filters. This is the only module that imports PyTorch."""
+"""Training a network with PyTorch: the learned filters, or the scout."""
 
 import functools
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from lineament.arrays import Floats
 from lineament.backends.layers import Architecture
 from lineament.errors import InputError
-from lineament.responses.network import PEAK_DEVIATION, LearnedFilters
-from lineament.training.network_samples import NetworkSamples
+from lineament.responses.network import Network
 from lineament.training.progress import Progress
 from lineament.training.recipe import NetworkRecipe, Phase
 
 _CHECKPOINT_STEPS = 500
 _WARM_UP, _COOL_DOWN = 0.02, 0.6  # shares of the run
-_MAP_WEIGHT, _VISIBILITY_WEIGHT = 0.01, 0.01
 
 
-class Network(nn.Module):
-    def __init__(self, architecture: Architecture) -> None:
+class Samples(Protocol):
+    def batch(self, size: int, rng: np.random.Generator) -> tuple[Floats, ...]:
+        """Crops, and then whatever the loss compares the output with."""
+
+
+class Lesson(NamedTuple):
+    """What a network is to learn."""
+
+    title: str
+    samples: Callable[[Phase], Samples]
+    loss: Callable[..., Tensor]
+    maps: int
+    """How many of the last layer's first channels are log-odds."""
+
+
+class _Trainable(nn.Module):
+    def __init__(self, architecture: Architecture, maps: int) -> None:
         super().__init__()
         self.architecture = architecture
         self.convolutions, self.norms = nn.ModuleList(), nn.ModuleList()
@@ -31,23 +45,14 @@ class Network(nn.Module):
             layer, groups = wire.layer, wire.layer.channels if wire.layer.depthwise else 1
             last = wire is architecture.wiring[-1]
             inputs = wire.weight_shape[1] * groups
-            self.convolutions.append(
-                nn.Conv2d(
-                    inputs,
-                    layer.channels,
-                    layer.kernel,
-                    layer.stride,
-                    wire.padding,
-                    1,
-                    groups,
-                    last,
-                )
-            )
+            sizes = inputs, layer.channels, layer.kernel, layer.stride, wire.padding
+            self.convolutions.append(nn.Conv2d(*sizes, groups=groups, bias=last))
             plain = last or layer.depthwise
             self.norms.append(nn.Identity() if plain else nn.BatchNorm2d(layer.channels))
-        # Start with about even odds that a landmark shows at all.
+        # Start each map with about even odds that what it looks for shows at all.
         experts: Any = self.convolutions[-1]
-        nn.init.constant_(experts.bias, -2 * math.log(architecture.cells))
+        nn.init.zeros_(experts.bias)
+        nn.init.constant_(experts.bias[:maps], -2 * math.log(architecture.cells))
 
     def forward(self, crops: Tensor) -> Tensor:
         outputs = [crops]
@@ -62,7 +67,7 @@ class Network(nn.Module):
             outputs.append(output.relu_() if wire.layer.relu else output)
         return outputs[-1]
 
-    def export(self) -> LearnedFilters:
+    def export(self) -> Network:
         """Plain arrays, with each normalisation folded into its convolution."""
         self.eval()
         weights, biases = [], []
@@ -74,7 +79,7 @@ class Network(nn.Module):
             bias = torch.zeros(len(fused.weight)) if fused.bias is None else fused.bias
             weights.append(fused.weight.detach().cpu().numpy().copy())
             biases.append(bias.detach().cpu().numpy().copy())
-        return LearnedFilters(self.architecture, tuple(weights), tuple(biases))
+        return Network(self.architecture, tuple(weights), tuple(biases))
 
 
 class _Orthogonalised(torch.optim.Optimizer):
@@ -101,48 +106,19 @@ class _Orthogonalised(torch.optim.Optimizer):
             )
 
 
-def _loss(logits: Tensor, points: Tensor, visible: Tensor, spacing: float) -> Tensor:
-    """Distance of each map's mean, cross-entropy to a Gaussian, and whether the point shows."""
-    faces, count, cells, _ = logits.shape
-    flat = logits.permute(0, 2, 3, 1).reshape(faces, cells * cells, count).float()
-    axis = (torch.arange(cells, device=logits.device) - (cells - 1) / 2) * spacing
-    odds = flat.exp()
-    y, x = torch.cartesian_prod(axis, axis).T
-    total, *sums = (torch.stack([torch.ones_like(x), x, y]).expand(faces, -1, -1) @ odds).unbind(1)
-    total = total + 1e-20
-    means = torch.stack(sums, dim=-1) / total[..., None]
-    distance = ((means - points).square().sum(dim=-1) + 1e-6).sqrt()
-    eye_span = (points[:, 45] - points[:, 36]).norm(dim=-1, keepdim=True)
-
-    # The Gaussian is taken on the 5 x 5 cells around the point: the rest of it is negligible.
-    place = points.mT[:, :, None] / spacing + (cells - 1) / 2
-    near = (place.round() + torch.arange(-2, 3, device=logits.device)[:, None]).clamp(0, cells - 1)
-    across, down = (-((near - place) / PEAK_DEVIATION).square() / 2).softmax(dim=2).unbind(1)
-    target = (down[:, :, None] * across[:, None]).flatten(1, 2)
-    index = (near[:, 1, :, None] * cells + near[:, 0, None]).flatten(1, 2).long()
-    cross_entropy = total.log() - (target * flat.gather(1, index)).sum(dim=1)
-
-    # Targets short of 0 and 1 keep the odds, and so the exponential above, bounded.
-    softened = visible.clamp(0.005, 0.995)
-    shows = nn.functional.binary_cross_entropy_with_logits(total.log(), softened, reduction="none")
-    is_face = visible.amax(dim=1, keepdim=True)
-    placing = is_face * (distance / eye_span + _MAP_WEIGHT * cross_entropy)
-    return (placing + _VISIBILITY_WEIGHT * shows).mean()
-
-
 def train_network(
     recipe: NetworkRecipe,
-    samples_for: Callable[[Phase], NetworkSamples],
+    lesson: Lesson,
     seed: int,
     checkpoint: Path,
     identity: str,
     progress: Progress,
-) -> LearnedFilters:
+) -> Network:
     """Resumes from `checkpoint` if it exists. `identity` names the recipe and the data."""
     torch.manual_seed(seed)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     halved = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
-    network = Network(recipe.architecture)
+    network = _Trainable(recipe.architecture, lesson.maps)
     network.to(device, memory_format=torch.channels_last)
     inner = list(network.convolutions[1:-1].parameters())
     matrices = [weight for weight in inner if weight.shape[1] > 1]
@@ -155,15 +131,15 @@ def train_network(
 
     schedule = [entry for phase in recipe.phases for entry in _schedule(phase, recipe.batch)]
     done, steps = _resume(checkpoint, identity, parts) if checkpoint.exists() else 0, len(schedule)
-    samples_for = functools.lru_cache(1)(samples_for)
-    for step in progress(range(done, steps), "Learned filters"):
+    samples_for = functools.lru_cache(1)(lesson.samples)
+    for step in progress(range(done, steps), lesson.title):
         phase, rate = schedule[step]
         batch = samples_for(phase).batch(recipe.batch, np.random.default_rng([seed, step]))
-        crops, points, visible = (torch.from_numpy(array).to(device) for array in batch)
+        crops, *truth = (torch.from_numpy(array).to(device) for array in batch)
         with torch.autocast(device.type, torch.bfloat16, enabled=halved):
             logits = network(crops[..., None].permute(0, 3, 1, 2))
         network.zero_grad()
-        _loss(logits, points, visible, recipe.architecture.spacing).backward()
+        lesson.loss(recipe.architecture, logits, *truth).backward()
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = rate
             optimiser.step()

@@ -11,6 +11,8 @@ from lineament.backends.layers import Architecture
 from lineament.errors import InputError, ModelError
 from lineament.fitters.model import MOST_STAGES
 from lineament.responses.holistic import Fusion
+from lineament.responses.network import check_filters
+from lineament.responses.scout import check_scout
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -178,6 +180,7 @@ class Recipe(Settings):
     keep_best: bool = False
     track_from: Annotated[int, Field(ge=0)] = 0
     network: NetworkRecipe | None = None
+    scout: NetworkRecipe | None = None
     stages: Stages
     gfrm: GfrmRecipe | None = None
     sdm: CascadeRecipe | None = None
@@ -193,6 +196,10 @@ class Recipe(Settings):
         learned = any(stage.filters == "network" for stage in self.stages)
         if learned != (self.network is not None):
             raise ValueError("a [network] table and a stage that uses it must come together")
+        if self.network:
+            check_filters(self.network.architecture)
+        if self.scout:
+            check_scout(self.scout.architecture)
         if self.update == "3d" and learned:
             raise ValueError('learned filters need update = "points"')
         if self.update == "points" and self.view_edges_degrees:

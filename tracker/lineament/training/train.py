@@ -1,6 +1,5 @@
 """From labelled faces and a recipe to a model."""
 
-import hashlib
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,41 +9,42 @@ import numpy as np
 from lineament.errors import InputError
 from lineament.fitters.model import Confidence, Model
 from lineament.io.datasets import LabelledFace
-from lineament.responses.network import LearnedFilters
-from lineament.shapes.model3d import ShapeModel3D
-from lineament.shapes.similarity import FaceFrame
 from lineament.training.augmentation import Augmenter
 from lineament.training.cascade import CascadeTrainer
 from lineament.training.confidence import calibrated
 from lineament.training.holistic import train_holistic
-from lineament.training.network_samples import NetworkSamples
 from lineament.training.pct import train_pct
-from lineament.training.pictures import Picture, load_pictures
+from lineament.training.pictures import load_pictures
 from lineament.training.progress import Progress, silent
-from lineament.training.recipe import Phase, Recipe
+from lineament.training.recipe import Recipe
 from lineament.training.shape_models import learn_frame, learn_shape_model
 
 FEWEST_FACES = 10
 _CONFIDENCE_PICTURES = 5000
-_NETWORK_FACE_WIDTH = 110  # more pixels would only slow augmentation down
 
 
 def train(
     faces: list[LabelledFace], recipe: Recipe, checkpoint: Path, progress: Progress = silent
 ) -> Model:
-    """`checkpoint` is where learned filters are saved as they train, and resumed from."""
+    """`checkpoint` is where networks are saved as they train, and resumed from."""
     if len(faces) < FEWEST_FACES:
         raise InputError(f"Training needs at least {FEWEST_FACES} faces, and has {len(faces)}.")
-    if recipe.network and find_spec("torch") is None:
+    if (recipe.network or recipe.scout) and find_spec("torch") is None:
         raise InputError(
-            "This recipe has learned filters, which need PyTorch: run it with "
+            "This recipe has learned filters or a scout, which need PyTorch: run it with "
             "`uv run --extra train lineament train`, or choose `--recipe hog`."
         )
     shapes = np.array([face.points for face in faces])
     frame = learn_frame(shapes)
     originals = load_pictures(progress(faces, "Reading images"), frame)
     shape_model = learn_shape_model(shapes, frame, recipe.shape_modes)
-    network = _train_filters(recipe, originals, frame, shape_model, checkpoint, progress)
+    network, scout = None, None
+    if recipe.network or recipe.scout:
+        from lineament.training.lessons import Teacher  # it imports PyTorch
+
+        teacher = Teacher(originals, frame, shape_model, recipe.seed, checkpoint, progress)
+        network = teacher.filters(recipe.network) if recipe.network else None
+        scout = teacher.scout(recipe.scout) if recipe.scout else None
 
     def chance(part: int) -> np.random.Generator:
         """A stream for each part, so that changing one part of a recipe leaves the others be."""
@@ -77,34 +77,4 @@ def train(
         ]
         start = cascade(recipe.with_cascade(pct.start))
         model = replace(model, pct_scorers=tuple(scorers), pct_start=start)
-    return model
-
-
-def _train_filters(
-    recipe: Recipe,
-    pictures: list[Picture],
-    frame: FaceFrame,
-    shape_model: ShapeModel3D,
-    checkpoint: Path,
-    progress: Progress,
-) -> LearnedFilters | None:
-    if recipe.network is None:
-        return None
-    from lineament.training.network import train_network
-
-    small = [
-        picture.shrunk(_NETWORK_FACE_WIDTH / float(frame.width(picture.points)))
-        for picture in pictures
-    ]
-    architecture = recipe.network.architecture
-
-    def samples(phase: Phase) -> NetworkSamples:
-        augmenter = Augmenter(small, frame, shape_model, phase.augmentation)
-        return NetworkSamples(augmenter, frame, architecture)
-
-    identity = hashlib.sha256(f"{recipe.seed} {recipe.network.model_dump_json()}".encode())
-    for picture in pictures:
-        identity.update(picture.points.tobytes())
-    return train_network(
-        recipe.network, samples, recipe.seed, checkpoint, identity.hexdigest(), progress
-    )
+    return replace(model, scout=scout)

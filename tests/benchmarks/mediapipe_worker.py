@@ -9,13 +9,14 @@ import numpy as np
 
 for line in sys.stdin:
     request = json.loads(line)
-    frames = np.load(request["frames"])
+    frames = np.load(request["frames"], mmap_mode="r")
     seconds, cpu, meshes = [], [], np.full((len(frames), request["faces"], 468, 3), np.nan, "f")
     with mediapipe.solutions.face_mesh.FaceMesh(
         request["stills"], max_num_faces=request["faces"]
     ) as tracker:
-        for index, frame in enumerate(frames.values()):
-            time.sleep(request["pause"])
+        for index, frame in enumerate(frames):
+            if request["pause"]:
+                time.sleep(request["pause"])
             rgb = np.ascontiguousarray(frame[..., ::-1])
             rgb.flags.writeable = False  # which spares MediaPipe a copy
             began, used = time.perf_counter(), time.process_time()
@@ -26,7 +27,7 @@ for line in sys.stdin:
                 meshes[index, number] = [(point.x, point.y, point.z) for point in face.landmark]
             if found and not request["points"]:
                 meshes[index, : len(found)] = 0
-    height, width = frame.shape[:2]
+    height, width = frames.shape[1:3]
     pixels = meshes * (width, height, width) - (0.5, 0.5, 0)
     np.savez(request["out"], seconds=seconds, cpu=cpu, meshes=pixels)
     print("done", flush=True)

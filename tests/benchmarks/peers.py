@@ -60,11 +60,13 @@ def decode(path, limit=None):
     return [frame.image for frame in frames], [frame.time for frame in frames]
 
 
-def run_lineament(tracker, images, times=None):
+def run_lineament(tracker, images, times=None, copies=True):
     tracker.reset()
     seconds, cpu, faces = [], [], []
     for index, image in enumerate(images):
-        image = image.copy()  # as warm in the cache as the one that MediaPipe is handed
+        image = (
+            image.copy() if copies else image
+        )  # as warm in the cache as the one that MediaPipe is handed
         began, used = time.perf_counter(), time.process_time()
         faces.append(tracker.update(image, times[index] if times else index / 30))
         seconds.append(time.perf_counter() - began)
@@ -105,9 +107,9 @@ class MediaPipe:
         shutil.rmtree(self._folder)
 
     def run(self, images, faces=1, points=True, stills=False, pause=0):
-        frames, out = str(self._folder / "frames.npz"), str(self._folder / "out.npz")
+        frames, out = str(self._folder / "frames.npy"), str(self._folder / "out.npz")
         if images is not self._loaded:
-            np.savez(frames, *images)
+            np.save(frames, images)
             self._loaded = images
         request = {
             "frames": frames,

@@ -6,6 +6,7 @@ The suites are models, sizes, faces and stills. The two sides take turns on the 
 import contextlib
 import sys
 import time
+from itertools import product
 from typing import NamedTuple
 
 import cv2
@@ -103,9 +104,21 @@ def models(peer):
 
 
 def sizes(peer):
-    for height in (240, 480, 1080, 2160):
-        images = clip("dark_skin_dim_1080p.mp4", height, frames=60)
-        compare(peer, f"{height}p", images, 1, 1, trackers_for([("dfrm", "default")]))
+    """Copying a 4K frame just before the call also sweeps the model out of the cache, so try both ways."""
+    trackers = trackers_for([("dfrm", "default")])
+    clips = {
+        height: clip("dark_skin_dim_1080p.mp4", height, frames=60) for height in (240, 480, 2160)
+    }
+    for height, images in clips.items():
+        compare(peer, f"{height}p", images, 1, 1, trackers)
+    for (name, tracker), copies in product(trackers.items(), (False, True)):
+        runs = [
+            [run_lineament(tracker, clips[h], copies=copies) for h in (480, 2160)] for _ in range(7)
+        ]
+        small, large = (summary(side, 1).median for side in zip(*runs, strict=True))
+        print(
+            f"{name}, {'copied' if copies else 'stored'} frames: 4K takes {large / small:.2f} times as long as 480p"
+        )
 
 
 def faces(peer):

@@ -24,7 +24,7 @@ from lineament.pipeline.tables import CsvTable
 from lineament.tracking.background_search import BackgroundSearch
 from lineament.tracking.tracker import Tracker
 
-_READ_AHEAD_BYTES, _MOST_AHEAD = 22 << 20, 16  # enough to decode on through a search
+_READ_AHEAD_BYTES, _MOST_AHEAD = 9 << 20, 8  # enough to decode on through a sweep
 
 
 class Sink(Protocol):

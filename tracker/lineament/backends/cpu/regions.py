@@ -3,11 +3,12 @@
 import numpy as np
 
 from lineament.arrays import Buffer
-from lineament.backends.cpu.compiler import clamp, inlined, kernel
+from lineament.backends.cpu.compiler import clamp, inlined, kernel, prefetch
 from lineament.backends.layout import LEVEL_LEFT, LEVEL_TOP, LEVELS, REGION
 
 u16, u32 = np.uint16, np.uint32
 _GRAIN = 1 << (LEVELS - 1)
+_CACHE_LINE, _LINES_AHEAD = 64, 2
 
 
 @kernel
@@ -30,11 +31,41 @@ def _halve_row(upper: Buffer, lower: Buffer, out: Buffer) -> None:
 
 
 @inlined
-def _pick_pairs(upper: Buffer, lower: Buffer, stride: int, out: Buffer) -> None:
-    """The mean of the first two bytes of every `stride`th word of two rows."""
+def _pick_fours(words: Buffer, stride: int, out: Buffer) -> None:
+    """The mean of the four bytes of every `stride`th word."""
     for x in range(len(out)):
-        a, b = upper[np.uint64(x * stride)], lower[np.uint64(x * stride)]
-        out[x] = u32((a & 255) + (a >> 8 & 255) + (b & 255) + (b >> 8 & 255) + 2) >> 2
+        word = words[np.uint64(x * stride)]
+        out[x] = u32((word & 255) + (word >> 8 & 255) + (word >> 16 & 255) + (word >> 24) + 2) >> 2
+
+
+@kernel
+def _read_region(pixels: Buffer, channels: int, region: Buffer, pyramid: Buffer) -> None:
+    """Level 0. Each pixel is the mean of at most four from the middle of its block.
+
+    A large face costs what its rows take to fetch, so from a step of 4 those four lie in one row.
+    The two middle rows take turns.
+    """
+    left, top, step, columns, lines = region[0], region[1], region[2], region[3], region[4]
+    skipped = max(0, step // 2 - 2)
+    first, length = (left + skipped) * channels, columns * step - 2 * skipped
+    words, lower = np.empty(length // 4 + 1, u32), np.empty(length, np.uint8)
+    upper = words.view(np.uint8)[:length]
+    for y in range(lines):
+        row, out = top + y * step + (step // 2 - y % 2 if step > 2 else 0), pyramid[y, :columns]
+        for line in range(2 if step == 2 else 1):  # the processor cannot guess where a row starts
+            ahead = (row + _LINES_AHEAD * step + line) * pixels.shape[1] + first
+            for byte in range(0, length * channels, _CACHE_LINE):
+                prefetch(pixels, ahead + byte)
+        _grey_row(pixels[row, first:], channels, out if step == 1 else upper)
+        if step == 2:
+            _grey_row(pixels[row + 1, first:], channels, lower)
+            _halve_row(upper, lower, out)
+        elif step == 4:  # as constants, the usual strides vectorise
+            _pick_fours(words, 1, out)
+        elif step == 8:
+            _pick_fours(words, 2, out)
+        elif step > 8:
+            _pick_fours(words, step // 4, out)
 
 
 @kernel
@@ -79,8 +110,6 @@ def cut_regions(
 ) -> None:
     """`pixels` is a frame as `(height, width * channels)`. It reads `widths` around a face."""
     height, width = pixels.shape[0], pixels.shape[1] // channels
-    upper_words, lower_words = np.empty(width // 4 + 1, u32), np.empty(width // 4 + 1, u32)
-    upper, lower = upper_words.view(np.uint8), lower_words.view(np.uint8)
     for face in range(len(shapes)):
         flat, placement = shapes[face].reshape(-1), np.zeros(4, np.float32)
         for row in range(4):
@@ -92,27 +121,9 @@ def cut_regions(
             step *= 2
         left, columns = _extent(placement[2], widths * reach, step, width)
         top, lines = _extent(placement[3], widths * reach, step, height)
-        pyramid = pyramids[face]
-        # Of a block, only the 2 x 2 pixels in its middle are read, which keeps large faces cheap.
-        near, length = max(0, step // 2 - 1), (columns - 1) * step + 2
-        first = (left + near) * channels
-        for y in range(lines):
-            row, out = top + y * step + near, pyramid[y, :columns]
-            if step == 1:
-                _grey_row(pixels[row, first:], channels, out)
-                continue
-            _grey_row(pixels[row, first:], channels, upper[:length])
-            _grey_row(pixels[row + 1, first:], channels, lower[:length])
-            if step == 2:
-                _halve_row(upper, lower, out)
-            elif step == 4:  # as constants, the usual strides vectorise
-                _pick_pairs(upper_words, lower_words, 1, out)
-            elif step == 8:
-                _pick_pairs(upper_words, lower_words, 2, out)
-            else:
-                _pick_pairs(upper_words, lower_words, step // 4, out)
-        regions[face, 0], regions[face, 1], regions[face, 2] = left, top, step
-        regions[face, 3], regions[face, 4] = columns, lines
+        region, pyramid = regions[face], pyramids[face]
+        region[0], region[1], region[2], region[3], region[4] = left, top, step, columns, lines
+        _read_region(pixels, channels, region, pyramid)
         for level in range(1, LEVELS):
             source = pyramid[LEVEL_TOP[level - 1] :]
             for y in range(lines >> level):

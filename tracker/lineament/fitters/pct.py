@@ -1,11 +1,11 @@
 """Fitting a PCT appearance model by gradient ascent (Gao, Ekenel and Stiefelhagen, 2012)."""
 
-import math
-
 import numpy as np
 
 from lineament.arrays import Floats, Image
 from lineament.backends.cpu.backend import CpuBackend
+from lineament.backends.cpu.compiler import kernel
+from lineament.backends.cpu.pct import Terms, score_and_slope
 from lineament.backends.layout import POINTS
 from lineament.fitters.dfrm import Dfrm
 from lineament.fitters.model import Model
@@ -16,36 +16,46 @@ _MOMENTUM = 0.6
 _LIVE_TRIES = 25
 
 
-def _length(vector: Floats) -> float:
-    return math.sqrt(vector @ vector) + 1e-12
-
-
 def climb(scorer: PctScorer, crop: Floats, params: Floats, tries: int) -> Floats:
     """Ascend F, with its shape prior, from `params`.
 
     A step that gains grows; one that loses is undone and halved. It stops after `tries` steps, or
     when the step falls below a thousandth of the face's width.
     """
-    penalty = scorer.prior * scorer.image.shape_model.precisions
+    penalty, spread = scorer.prior * scorer.image.shape_model.precisions, scorer.spread
+    vectors = (vector.astype(float) for vector in (params, penalty, spread))
+    return _climb(scorer.terms, crop, tries, *vectors)
 
-    def objective(params: Floats) -> tuple[float, Floats]:
-        score, gradient = scorer.score(crop, params)
-        return score - float(penalty @ params**2) / 2, gradient - penalty * params
 
+@kernel  # as one call, it does not wait for the interpreter after every step
+def _climb(
+    terms: Terms, crop: Floats, tries: int, params: Floats, penalty: Floats, spread: Floats
+) -> Floats:
     step, heading = _FIRST_STEP, np.zeros_like(params)
-    best, gradient = objective(params)
+    best, gradient = _objective(terms, crop, params, penalty)
     for _ in range(tries):
-        uphill = scorer.spread**2 * gradient  # steepest ascent in the units that training used
-        heading = _MOMENTUM * heading + uphill / _length(uphill)
-        trial = params + heading * (step * POINTS**0.5 / _length(heading))
-        score, slope = objective(trial)
+        uphill = spread * spread * gradient  # steepest ascent in the units that training used
+        heading = _MOMENTUM * heading + _unit(uphill)
+        trial = params + step * POINTS**0.5 * _unit(heading)
+        score, slope = _objective(terms, crop, trial, penalty)
         if score > best:
             params, best, gradient, step = trial, score, slope, 1.2 * step
         else:
-            step, heading = step / 2, 0 * heading
+            step, heading = step / 2, np.zeros_like(params)
             if step < _LAST_STEP:
                 break
     return params
+
+
+@kernel
+def _objective(terms: Terms, crop: Floats, params: Floats, penalty: Floats) -> tuple[float, Floats]:
+    score, gradient = score_and_slope(terms, crop, params)
+    return score - (penalty * params * params).sum() / 2, gradient - penalty * params
+
+
+@kernel
+def _unit(vector: Floats) -> Floats:
+    return vector / (np.sqrt((vector * vector).sum()) + 1e-12)
 
 
 class Pct:

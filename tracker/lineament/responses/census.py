@@ -117,13 +117,13 @@ class PctScorer:
     def neighbours(self) -> Ints:
         return self.image.neighbourhoods[list(self.places)]
 
+    @cached_property
+    def terms(self) -> pct.Terms:
+        image, mesh, shape_model = self.image, self.image.mesh, self.image.shape_model
+        warp = mesh.corners, mesh.shares, mesh.offsets, float(image.face_width), image.pooled_from
+        weak = self.neighbours, float(image.steepness), self.weights, self.thresholds
+        return shape_model.mean, shape_model.basis, *warp, *weak
+
     def score(self, crop: Floats, params: Floats) -> tuple[float, Floats]:
         """F at the shape model's `params`, and its gradient by them."""
-        image, mesh, shape_model = self.image, self.image.mesh, self.image.shape_model
-        shape = shape_model.shapes(params).astype(np.float32, copy=False)
-        score, by_point = pct.score_and_slope(
-            crop, float(image.face_width), shape, (mesh.corners, mesh.shares, mesh.offsets),
-            image.pooled_from, self.neighbours, float(image.steepness),
-            self.weights, self.thresholds,
-        )  # fmt: skip
-        return score, shape_model.basis @ by_point
+        return pct.score_and_slope(self.terms, crop, params.astype(float))

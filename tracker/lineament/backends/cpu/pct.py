@@ -11,6 +11,8 @@ from lineament.backends.cpu.mesh import warp_places
 from lineament.backends.layout import POINTS
 
 f32, u32 = np.float32, np.uint32
+Terms = tuple[Any, ...]
+"""A scorer's arrays and numbers, in the order in which `score_and_slope` unpacks them."""
 
 
 @kernel
@@ -70,20 +72,15 @@ def _arctangent(value: Any) -> Any:
 
 
 @kernel
-def score_and_slope(
-    crop: Buffer,
-    face_width: float,
-    shape: Buffer,
-    mesh: tuple[Buffer, Buffer, Buffer],
-    pooled_from: Buffer,
-    neighbours: Buffer,
-    steepness: float,
-    weights: Buffer,
-    thresholds: Buffer,
-) -> tuple[float, Buffer]:
-    """F of Eq. 7 at a shape, and its flat derivative by the landmarks, through the warp."""
-    corners, shares, offsets = mesh
-    places = warp_places(shape, corners, shares, offsets)
+def score_and_slope(terms: Terms, crop: Buffer, params: Buffer) -> tuple[float, Buffer]:
+    """F of Eq. 7 at the shape model's `params`, and its gradient by them, through the warp."""
+    mean, basis, corners, shares, offsets, face_width, pooled_from = terms[:7]
+    neighbours, steepness, weights, thresholds = terms[7:]
+    shape = mean.flatten()
+    for mode in range(len(basis)):
+        for index in range(len(shape)):
+            shape[index] += f32(params[mode]) * basis[mode, index]
+    places = warp_places(shape.reshape(POINTS, 2), corners, shares, offsets)
     pixels, slopes = shape_free(crop, face_width, places, pooled_from)
     features, margins = census(pixels, neighbours, steepness), -thresholds
     for weak in range(len(weights)):
@@ -113,4 +110,10 @@ def score_and_slope(
             at = u32(2 * corners[place, corner])
             sums[place & 3, at] += shares[place, corner] * x
             sums[place & 3, u32(at + 1)] += shares[place, corner] * y
-    return score / np.pi, sums[0] + sums[1] + sums[2] + sums[3]
+    by_point, gradient = sums[0] + sums[1] + sums[2] + sums[3], np.empty(len(basis))
+    for mode in range(len(basis)):
+        total = f32(0)
+        for index in range(len(by_point)):
+            total += basis[mode, index] * by_point[index]
+        gradient[mode] = total
+    return score / np.pi, gradient

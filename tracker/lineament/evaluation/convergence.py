@@ -18,6 +18,7 @@ NOISES = (0.2, 0.4, 0.6, 0.8, 1.0, 1.2, 1.4, 1.6)
 _FACE_PIXELS, _CONVERGED_PIXELS = 40, 1.0
 _RANDOM_PAIRS = (1, 5, 10, 15, 21)
 _TRIES, _TRIALS = 100, 2
+_TRAININGS = 3  # chance in boosting moves a single one's result by about two points
 
 
 def _converged(shape: Floats, truth: Floats) -> bool:
@@ -48,7 +49,7 @@ def convergence(
 
 
 class Findings(NamedTuple):
-    """Shares are in %."""
+    """Shares are in %, and are means over the trainings. The scorers are those of the first."""
 
     scorers: dict[str, PctScorer]
     curves: dict[str, list[float]]
@@ -66,20 +67,23 @@ def run_protocol(
     ]
     sets = {"seen": seen, "unseen": unseen}
 
-    def trained(method: PctMethod, random_pairs: int = 0) -> PctScorer:
+    def trained(method: PctMethod, random_pairs: int = 0) -> list[PctScorer]:
         settings = recipe.model_copy(update={"random_pairs": random_pairs})
-        return train_pct(settings, method, seen, frame, np.random.default_rng(0), progress)
+        rngs = map(np.random.default_rng, range(_TRAININGS))
+        return [train_pct(settings, method, seen, frame, rng, progress) for rng in rngs]
 
-    def percent(scorer: PctScorer, pictures: list[Picture], noise: float) -> float:
-        return 100 * convergence(scorer, frame, pictures, noise, _TRIALS)
+    def percent(repeats: list[PctScorer], pictures: list[Picture], noise: float) -> float:
+        shares = [convergence(scorer, frame, pictures, noise, _TRIALS) for scorer in repeats]
+        return 100 * float(np.mean(shares))
 
-    scorers: dict[str, PctScorer] = {method: trained(method) for method in recipe.methods}
+    by_method = {method: trained(method) for method in recipe.methods}
+    scorers: dict[str, PctScorer] = {method: each[0] for method, each in by_method.items()}
     curves = {
         f"{method}, {name}": [
-            percent(scorer, pictures, noise) for noise in progress(NOISES, method)
+            percent(repeats, pictures, noise) for noise in progress(NOISES, method)
         ]
         for name, pictures in sets.items()
-        for method, scorer in scorers.items()
+        for method, repeats in by_method.items()
     }
     by_pairs = {r: percent(trained("pct-ram", r), unseen, NOISES[-1]) for r in _RANDOM_PAIRS}
     reach = {

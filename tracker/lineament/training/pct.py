@@ -85,10 +85,8 @@ def _ladders(
     distances = np.arange(1, recipe.steps + 1)[:, None] / recipe.steps
     pixels = np.empty((image.side**2 + len(image.pooled_from), len(pictures) * each), np.float32)
     for index, picture in enumerate(pictures):
-        crop, truth = (
-            cropper.cut(picture.image, picture.points),
-            model.params(frame.upright(picture.points)),
-        )
+        crop = cropper.cut(picture.image, picture.points)
+        truth = model.params(frame.upright(picture.points))
         moves = rng.standard_normal((recipe.directions, 1, len(spread))) * spread * distances
         shapes = model.shapes(np.vstack([truth, truth + moves.reshape(-1, len(spread))]))
         warped = np.array([image.warp(crop, shape) for shape in shapes])

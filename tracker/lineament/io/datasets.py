@@ -66,10 +66,8 @@ def _checked(rows: list[list[float]], where: str) -> Floats:
 def _read_folder(folder: Path) -> list[LabelledFace]:
     files = [file for file in sorted(folder.rglob("*")) if not file.name.startswith(".")]
     images = {file.with_suffix(""): file for file in files if file.suffix.lower() in IMAGE_SUFFIXES}
-    boxes: dict[Path, Box] = {}
-    for file in files:
-        if file.name == "boxes.csv":
-            boxes |= _read_boxes(file)
+    tables = [file for file in files if file.name == "boxes.csv"]
+    boxes = {image: box for table in tables for image, box in _read_boxes(table).items()}
     faces = []
     for file in files:
         if file.suffix.lower() != ".pts":
@@ -78,8 +76,7 @@ def _read_folder(folder: Path) -> list[LabelledFace]:
             faces.append(LabelledFace(image, read_pts(file), boxes.get(image)))
         else:
             _log.warning("Skipped %s: there is no image beside it.", file)
-    listed = any(file.name == "boxes.csv" for file in files)
-    if listed and (boxless := [face.image for face in faces if face.box is None]):
+    if tables and (boxless := [face.image for face in faces if face.box is None]):
         _log.warning("No boxes.csv lists %d of the faces, such as %s.", len(boxless), boxless[0])
     return faces
 

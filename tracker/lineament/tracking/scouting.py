@@ -57,10 +57,6 @@ class Sweeper:
             and width * height <= _MOST_PIXELS * step**2
         ]
 
-    def sweep(self, image: Image, step: int, least_log_odds: float) -> list[Hunch]:
-        """A hunch for each cell whose odds are enough. One face gives several."""
-        return self._sweep(image, step, least_log_odds, 0, 0)
-
     def sweep_around(self, image: Image, spot: Spot, least_log_odds: float) -> list[Hunch]:
         """Only near `spot`, and for faces of about its size."""
         step = max(1, round(spot.width / self._architecture.face_width / math.sqrt(2)))
@@ -70,15 +66,21 @@ class Sweeper:
             for middle in (spot.x, spot.y)
         )
         part = np.ascontiguousarray(image[top:bottom, left:right])
-        return self._sweep(part, step, least_log_odds, left, top) if part.size else []
+        return self.sweep(part, step, least_log_odds, left, top) if part.size else []
 
-    def _sweep(self, image: Image, step: int, least: float, left: int, top: int) -> list[Hunch]:
+    def sweep(
+        self, image: Image, step: int, least_log_odds: float, left: int = 0, top: int = 0
+    ) -> list[Hunch]:
+        """A hunch for each cell whose odds are enough. One face gives several.
+
+        `left` and `top` say where `image` lies in the frame, if it is only a part.
+        """
         architecture, grain = self._architecture, self._architecture.coarsest
         size = [grain * math.ceil(length / step / grain) for length in image.shape[:2]]
         grey = np.empty(size, np.float32)
         shrink(*as_rows(image), step, grey)
         cells = self._run(toned(grey)[None, None])[0]
-        rows, columns = np.nonzero(cells[ODDS] > least)
+        rows, columns = np.nonzero(cells[ODDS] > least_log_odds)
         best = np.argsort(-cells[ODDS, rows, columns], kind="stable")[:_MOST_HUNCHES]
         rows, columns = rows[best], columns[best]
         said, cell = cells[:, rows, columns], step * architecture.crop / architecture.cells

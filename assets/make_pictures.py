@@ -13,8 +13,8 @@ from lineament.drawing.canvas import BACKGROUND, BLUE, GREEN, SKY, VERMILION, Ca
 from lineament.drawing.layers import outline
 from lineament.drawing.look import DEFAULT_LAYERS
 from lineament.evaluation.figures import chosen_features
-from lineament.io.demo import PORTRAIT_BOX, portrait
-from lineament.training.pictures import Picture
+from lineament.sources.demo import PORTRAIT_BOX, portrait
+from lineament.training.data.pictures import Picture
 from lineament_app.gui import theme
 from lineament_app.gui.application import tune_threads
 from lineament_app.gui.preferences import Preferences

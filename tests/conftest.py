@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 
 from helpers import portrait_fit, write_pts
-from lineament.io.demo import portrait
+from lineament.sources.demo import portrait
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

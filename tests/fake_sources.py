@@ -12,7 +12,7 @@ import numpy as np
 
 import lineament
 from helpers import wait_until
-from lineament.io import cameras
+from lineament.sources import cameras
 
 
 def make_video(path, times, beep_at=None, size=(320, 240)):

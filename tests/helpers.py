@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 import lineament
-from lineament.io.demo import PORTRAIT_BOX, portrait
-from lineament.io.model_files import load_model
+from lineament.model.files import load_model
+from lineament.sources.demo import PORTRAIT_BOX, portrait
 
 COMMAND = [sys.executable, "-m", "lineament_app"]
 model = functools.cache(load_model)

@@ -8,7 +8,7 @@ import pytest
 import fake_gpu
 from helpers import model, portrait_fit
 from lineament.fitters.dfrm import Dfrm
-from lineament.io.demo import portrait
+from lineament.sources.demo import portrait
 
 
 @pytest.mark.cuda_compile

@@ -20,16 +20,16 @@ from lineament.backends.cpu.backend import CpuBackend
 from lineament.backends.cpu.maps import sample
 from lineament.backends.cpu.network import free_network
 from lineament.backends.cpu.regions import shrink
-from lineament.backends.cpu.shape3d import mean_shift
 from lineament.backends.cuda import driver
 from lineament.errors import DeviceError
+from lineament.finding.scout import toned
 from lineament.fitters.dfrm import Dfrm
 from lineament.fitters.methods import build_fitter
-from lineament.io.demo import PORTRAIT_BOX, portrait
 from lineament.responses.scene import Cropper, Scene, Viewer
-from lineament.responses.scout import toned
 from lineament.shapes.boxes import shape_in_box
+from lineament.shapes.model3d_kernels import mean_shift
 from lineament.shapes.similarity import as_complex
+from lineament.sources.demo import PORTRAIT_BOX, portrait
 
 BACKENDS = {"cpu": CpuBackend, "emulated cuda": lambda: fake_gpu.backend_class()()}
 try:
@@ -49,20 +49,20 @@ def backend(request):
 def test_hog_maps(backend):
     hog, shape = model("hog"), portrait_fit().points
     experts = hog.stages[-1].filters
-    viewer = Viewer(experts, backend, hog.frame)
+    viewer = Viewer(experts, backend, hog.face_space)
     seen, side = viewer.look(GREY, shape), viewer.responder.cropper.crops.shape[-1]
     features = reference.hog(
-        reference.crop(GREY, *hog.frame.place(shape), experts.face_width, side)
+        reference.crop(GREY, *hog.face_space.place(shape), experts.face_width, side)
     )
-    assert np.allclose(seen.centres, hog.frame.upright(shape), atol=1e-5)
+    assert np.allclose(seen.centres, hog.face_space.upright(shape), atol=1e-5)
     assert np.allclose(seen.maps, reference.expert_maps(features, seen.centres, experts), atol=2e-3)
 
 
 def test_network_maps(backend):
     default, shape = model("default"), portrait_fit().points
     filters, layout = default.stages[0].filters, default.stages[0].filters.architecture
-    seen = Viewer(filters, backend, default.frame).look(GREY, shape)
-    pixels = reference.crop(GREY, *default.frame.place(shape), layout.face_width, layout.crop)
+    seen = Viewer(filters, backend, default.face_space).look(GREY, shape)
+    pixels = reference.crop(GREY, *default.face_space.place(shape), layout.face_width, layout.crop)
     odds = np.exp(reference.network_logits(reference.standardised(pixels), filters))
     totals, cells = odds.sum(axis=(1, 2)), np.arange(layout.cells)
     means = np.stack([odds.sum(axis=1) @ cells, odds.sum(axis=2) @ cells], axis=1) / totals[:, None]
@@ -80,11 +80,12 @@ def test_point_update(backend):
         "pkn,pn->pk", stage.map_model.bases[0], step.maps.reshape(68, -1) - stage.map_model.means[0]
     )
     amounts = (
-        stage.update.weights[0] @ np.append(weights, step.seen.centres) + stage.update.biases[0]
+        stage.update.weights[0] @ np.append(weights, step.response_maps.centres)
+        + stage.update.biases[0]
     )
     upright = stage.update.mean + np.tensordot(amounts, stage.update.modes, 1)
-    assert np.allclose(fit.points, hog.frame.carry(upright, fit.steps[-2].points), atol=2e-3)
-    places = (upright - step.seen.centres) / step.seen.spacing + 3
+    assert np.allclose(fit.points, hog.face_space.carry(upright, fit.steps[-2].points), atol=2e-3)
+    places = (upright - step.response_maps.centres) / step.response_maps.spacing + 3
     responses = [reference.bilinear(grid, *at) for grid, at in zip(step.maps, places, strict=True)]
     assert np.allclose(fit.responses, responses, atol=1e-3)
 
@@ -100,7 +101,7 @@ def test_parameter_update(backend):
         step.maps.reshape(68, -1) - stage.map_model.means[view],
     )
     change = stage.update.weights[view] @ weights.ravel() + stage.update.biases[view]
-    shift = as_complex(change[4:6]) * paper.frame.place(start)[0].item()
+    shift = as_complex(change[4:6]) * paper.face_space.place(start)[0].item()
     change[0], change[4:6] = change[0] * params[0, 0], (shift.real, shift.imag)
     assert np.allclose(step.points, paper.shape_model.project(params + change)[0], atol=5e-3)
 
@@ -111,7 +112,7 @@ def test_parameter_update(backend):
     [("dfrm", "default"), ("dfrm", "paper"), ("gfrm", "hog"), ("gfrm-po", "hog")],
 )
 def test_a_batch_on_the_gpu_matches_the_cpu(gpu, method, name):
-    start = shape_in_box(model(name).frame, PORTRAIT_BOX)
+    start = shape_in_box(model(name).face_space, PORTRAIT_BOX)
     starts = np.array([start, start + 4, portrait_fit().points])
     fitters = [build_fitter(method, model(name), make()) for make in (CpuBackend, BACKENDS[gpu])]
     for tracking in (False, True):
@@ -126,21 +127,21 @@ def test_a_batch_on_the_gpu_matches_the_cpu(gpu, method, name):
 @pytest.mark.parametrize("channels", [1, 3])
 def test_crops_lie_true_at_every_size_of_face(width, channels):
     """A ramp survives any averaging, so a half-pixel slip in any pyramid level would show."""
-    frame, side = model("hog").frame, 3 * width
+    face_space, side = model("hog").face_space, 3 * width
     x, y = np.meshgrid(*[np.arange(side)] * 2)
     ramp = 128 + 100 * ((x - side / 2) + 0.5 * (y - side / 2)) / width
     image = np.dstack([ramp.clip(0, 255).round().astype(np.uint8)] * channels)
-    shapes = (frame.mean @ [[0.96, 0.28], [-0.28, 0.96]] * width + side / 2 + 3).astype(np.float32)[
-        None
-    ]
-    scene = Scene(CpuBackend(), frame, 1)
+    shapes = (face_space.mean @ [[0.96, 0.28], [-0.28, 0.96]] * width + side / 2 + 3).astype(
+        np.float32
+    )[None]
+    scene = Scene(CpuBackend(), face_space, 1)
     scene.load(image, shapes)
     for face_width in (20, 56, 112):
         cropper = Cropper(scene, face_width, face_width)
         cropper.place(shapes)
         cropper.warp()
         error = cropper.crops[0] - reference.crop(
-            ramp, *frame.place(shapes[0]), face_width, face_width
+            ramp, *face_space.place(shapes[0]), face_width, face_width
         )
         assert abs(error.mean()) < 0.45
         assert np.abs(error).max() < 1.5
@@ -148,12 +149,12 @@ def test_crops_lie_true_at_every_size_of_face(width, channels):
 
 @pytest.mark.parametrize("step", [2, 4, 8, 16])
 def test_a_large_face_is_read_from_the_middle_of_each_block(step):
-    frame, noise = (
-        model("hog").frame,
+    face_space, noise = (
+        model("hog").face_space,
         np.random.default_rng(0).integers(256, size=(2001, 2003), dtype=np.uint8),
     )
-    scene = Scene(CpuBackend(), frame, 1)
-    scene.load(noise, (frame.mean * 150 * step + 1500)[None])
+    scene = Scene(CpuBackend(), face_space, 1)
+    scene.load(noise, (face_space.mean * 150 * step + 1500)[None])
     left, top, found, columns, rows = scene.regions.host[0]
     blocks = noise[top : top + rows * step, left : left + columns * step].reshape(
         rows, step, columns, step

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 import lineament
-from lineament.io.demo import PORTRAIT_BOX, portrait
+from lineament.sources.demo import PORTRAIT_BOX, portrait
 
 CASES = [
     ("dfrm", "hog", 1),

@@ -12,10 +12,10 @@ import numpy as np
 from peers import DATA, OUR_SIX, THEIR_SIX, MediaPipe, decode, run_lineament
 
 import lineament
-from lineament.io.datasets import read_dataset
-from lineament.io.images import read_image
+from lineament.measures.expressions import is_blinking
 from lineament.shapes.scheme import error_over_eye_span
-from lineament.tracking.expressions import is_blinking
+from lineament.sources.images import read_image
+from lineament.training.data.datasets import read_dataset
 
 MODEL = os.environ.get("MODEL", "default")
 

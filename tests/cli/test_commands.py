@@ -13,7 +13,7 @@ import pytest
 
 from fake_sources import make_video
 from helpers import distance, run_command, scene
-from lineament.io.datasets import read_dataset, read_pts
+from lineament.training.data.datasets import read_dataset, read_pts
 from lineament_app import desktop
 from lineament_app.cli.main import main
 

@@ -8,8 +8,8 @@ from helpers import aligner, distance, model, portrait_fit
 from lineament.choices import METHODS
 from lineament.errors import InputError
 from lineament.evaluation.accuracy import Conditions, evaluate
-from lineament.io.datasets import read_dataset
-from lineament.io.demo import PORTRAIT_BOX, portrait
+from lineament.sources.demo import PORTRAIT_BOX, portrait
+from lineament.training.data.datasets import read_dataset
 
 FACE = portrait()
 

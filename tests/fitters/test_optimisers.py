@@ -5,12 +5,12 @@ import pytest
 
 from helpers import aligner, distance, model, portrait_fit
 from lineament.backends.cpu.backend import CpuBackend
-from lineament.backends.cpu.holistic import normal_equations
 from lineament.backends.cpu.linear import solve_normal
 from lineament.fitters.gfrm import Alternating, ProjectOut
-from lineament.io.demo import PORTRAIT_BOX, portrait
 from lineament.responses.census import CensusCropper
 from lineament.responses.holistic import Fusion, TextureModel
+from lineament.responses.holistic_kernels import normal_equations
+from lineament.sources.demo import PORTRAIT_BOX, portrait
 
 FREE = Fusion(prior=0, anchor=1e-3, blend=1, iterations=40)
 
@@ -109,13 +109,13 @@ def test_refining_never_lowers_the_score(method, name):
 
 @pytest.mark.parametrize("index", range(3))
 def test_pct_score_matches_numpy_and_its_gradient_finite_differences(index):
-    scorer, frame, shape = (
+    scorer, face_space, shape = (
         model("default").pct_scorers[index],
-        model("default").frame,
+        model("default").face_space,
         portrait_fit().points,
     )
-    crop = CensusCropper(frame, scorer.image.face_width).cut(portrait(), shape)
-    params = scorer.image.shape_model.params(frame.upright(shape)) + 0.03
+    crop = CensusCropper(face_space, scorer.image.face_width).cut(portrait(), shape)
+    params = scorer.image.shape_model.params(face_space.upright(shape)) + 0.03
     nudges = 2e-4 * np.eye(len(params))
     numeric = [
         (scorer.score(crop, params + n)[0] - scorer.score(crop, params - n)[0]) / 4e-4

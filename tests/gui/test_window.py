@@ -16,8 +16,8 @@ from PySide6.QtWidgets import QDialog, QLabel
 from fake_sources import ScriptedCamera, flash_and_beep, make_video
 from helpers import distance, frames_of, scene
 from lineament.drawing.map_sheet import tile_corners
-from lineament.io import cameras
 from lineament.pipeline.player import State
+from lineament.sources import cameras
 from lineament_app.gui import theme
 from lineament_app.gui.preferences import Preferences
 from lineament_app.gui.window import Window

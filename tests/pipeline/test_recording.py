@@ -18,10 +18,10 @@ from fake_sources import ScriptedCamera, flash_and_beep, make_video, mjpeg_serve
 from helpers import COMMAND, frames_of, scene, tracker, wait_until
 from lineament.drawing.look import Look
 from lineament.errors import OutputError, SourceError
-from lineament.io import video_writer
+from lineament.outputs import video_writer
+from lineament.outputs.recorder import Recorder
 from lineament.pipeline.jobs import Outputs, run_job
-from lineament.pipeline.recorder import Recorder
-from lineament.pipeline.result import Result
+from lineament.result import Result
 
 SUFFIXES = [".mp4", ".mkv", ".webm"]
 UNEVEN = [n / 30 for n in range(75) if n % 7 not in (3, 4) and not 20 < n < 32]

@@ -15,34 +15,35 @@ angles = st.floats(-35, 35)
 
 
 def test_mirroring_keeps_the_order_of_points():
-    mean = model("hog").frame.mean
+    mean = model("hog").face_space.mean
     assert np.array_equal(scheme.MIRRORED[scheme.MIRRORED], np.arange(68))
     assert np.allclose(
         scheme.mirror(portrait_fit().points).mean(axis=0)[1], portrait_fit().points[:, 1].mean()
     )
     assert (
-        np.abs(model("hog").frame.upright(scheme.mirror(portrait_fit().points)) - mean).max() < 0.1
+        np.abs(model("hog").face_space.upright(scheme.mirror(portrait_fit().points)) - mean).max()
+        < 0.1
     )
 
 
 @given(st.floats(-3, 3), st.floats(0.1, 9), st.floats(-900, 900))
 def test_face_units_ignore_any_similarity(angle, scale, shift):
-    frame, face = model("hog").frame, portrait_fit().points
+    face_space, face = model("hog").face_space, portrait_fit().points
     moved = as_points(as_complex(face) * scale * np.exp(1j * angle) + shift)
-    assert np.allclose(frame.upright(moved), frame.upright(face), atol=1e-3)
-    assert np.allclose(frame.carry(frame.upright(moved), moved), moved, atol=1e-2)
+    assert np.allclose(face_space.upright(moved), face_space.upright(face), atol=1e-3)
+    assert np.allclose(face_space.carry(face_space.upright(moved), moved), moved, atol=1e-2)
 
 
 def test_a_box_gives_back_its_own_typical_box():
-    frame, box = model("hog").frame, (10, 20, 110, 120)
-    assert np.allclose(typical_box(frame, shape_in_box(frame, box)), box, atol=1e-3)
+    face_space, box = model("hog").face_space, (10, 20, 110, 120)
+    assert np.allclose(typical_box(face_space, shape_in_box(face_space, box)), box, atol=1e-3)
 
 
 @given(st.floats(-1.6, 1.6))
 def test_a_box_around_a_rolled_face_gives_that_face(roll):
-    frame = model("hog").frame
-    shape = shape_in_box(frame, box_around(50, 70, 90, roll), roll)
-    assert np.allclose((*shape.mean(axis=0), frame.width(shape)), (50, 70, 90), atol=1e-2)
+    face_space = model("hog").face_space
+    shape = shape_in_box(face_space, box_around(50, 70, 90, roll), roll)
+    assert np.allclose((*shape.mean(axis=0), face_space.width(shape)), (50, 70, 90), atol=1e-2)
 
 
 def test_3d_jacobian_and_step_match_numpy():
@@ -91,7 +92,7 @@ def test_a_pose_relative_to_itself_is_zero(yaw, pitch, roll):
 
 
 def test_piecewise_affine_warps_reproduce_an_affine_map():
-    mean, linear = model("hog").frame.mean, np.array([[1.1, 0.2], [-0.1, 0.9]])
+    mean, linear = model("hog").face_space.mean, np.array([[1.1, 0.2], [-0.1, 0.9]])
     places = np.random.default_rng(0).uniform(-0.7, 0.7, (300, 2))
     mesh = PiecewiseAffine(mean, places)
     assert 50 < mesh.inside.sum() < 250

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 import lineament
 from helpers import distance, frames_of, portrait_fit, scene, tracker, wait_until
 from lineament.errors import InputError
-from lineament.io.demo import portrait
+from lineament.finding.background_search import BackgroundSearch
+from lineament.measures.expressions import Expressions
+from lineament.measures.smoothing import smoothed
 from lineament.shapes.scheme import LOWER_LIDS, UPPER_LIDS
-from lineament.tracking.background_search import BackgroundSearch
-from lineament.tracking.expressions import Expressions
-from lineament.tracking.smoothing import smoothed
+from lineament.sources.demo import portrait
 
 EMPTY = scene()
 

@@ -13,14 +13,14 @@ from helpers import distance, model, scene
 from lineament.choices import METHODS
 from lineament.errors import InputError
 from lineament.evaluation.accuracy import Conditions, evaluate
-from lineament.io.datasets import LabelledFace, read_dataset
-from lineament.io.model_files import save_model
-from lineament.tracking.scouting import scout_of
-from lineament.training import cascade, solvers
-from lineament.training.augmentation import Augmenter
-from lineament.training.pictures import is_held_out, load_pictures
+from lineament.model.files import save_model, scout_of
+from lineament.training.cascade import solvers
+from lineament.training.cascade import stages as cascade
+from lineament.training.cascade.shape_models import learn_face_space, learn_shape_model
+from lineament.training.data.augmentation import Augmenter
+from lineament.training.data.datasets import LabelledFace, read_dataset
+from lineament.training.data.pictures import is_held_out, load_pictures
 from lineament.training.recipe import Augmentation, Recipe, read_recipe
-from lineament.training.shape_models import learn_frame, learn_shape_model
 from lineament.training.train import train
 
 TINY = {"pictures": 120, "starts_per_picture": 4, "shape_modes": 3}
@@ -134,7 +134,7 @@ def test_converged_samples_are_replaced_until_none_is_left(tiny_dataset, monkeyp
 @pytest.mark.torch
 def test_learned_filters_train_resume_and_fit(tiny_dataset, tmp_path, monkeypatch):
     pytest.importorskip("torch", reason="needs the `train` extra")
-    from lineament.training import network
+    from lineament.training.networks import network
 
     monkeypatch.setattr(network, "_CHECKPOINT_STEPS", 50)
     checkpoint, runs = tmp_path / "model.checkpoint", []
@@ -186,7 +186,7 @@ def test_structure_from_motion_recovers_turns_from_2d_labels():
         *[0] * 15,
     ]
     shapes = truth.project(params).astype(np.float32)
-    learned = learn_shape_model(shapes, learn_frame(shapes), 10)
+    learned = learn_shape_model(shapes, learn_face_space(shapes), 10)
     assert np.corrcoef(learned.mean[:, 2], truth.mean[:, 2])[0, 1] > 0.97
     assert np.corrcoef(learned.fit(shapes)[:, 2], params[:, 2])[0, 1] > 0.99
 
@@ -194,8 +194,10 @@ def test_structure_from_motion_recovers_turns_from_2d_labels():
 @pytest.mark.parametrize("change", Augmentation.model_fields)
 def test_augmented_labels_stay_on_the_face(tiny_dataset, change):
     default, rng = model("default"), np.random.default_rng(1)
-    pictures = load_pictures(read_dataset(tiny_dataset)[:4], default.frame)
-    augmenter = Augmenter(pictures, default.frame, default.shape_model, Augmentation(**{change: 1}))
+    pictures = load_pictures(read_dataset(tiny_dataset)[:4], default.face_space)
+    augmenter = Augmenter(
+        pictures, default.face_space, default.shape_model, Augmentation(**{change: 1})
+    )
     judge = lineament.Aligner(model=default, device="cpu")
     for index, original in enumerate(pictures):
         picture = augmenter.draw(index, rng)
@@ -203,7 +205,7 @@ def test_augmented_labels_stay_on_the_face(tiny_dataset, change):
             np.array_equal(picture.image, same.image) for same in (original, original.mirrored())
         )
         found = judge.fit(picture.image, points=picture.points).points
-        assert distance(found, picture.points) < 0.03 * default.frame.width(picture.points)
+        assert distance(found, picture.points) < 0.03 * default.face_space.width(picture.points)
 
 
 def test_the_faces_of_one_photograph_stay_on_one_side(tmp_path):

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from lineament.errors import LineamentError
     from lineament.fitters.base import Fit, Step
-    from lineament.io.frames import Frame
-    from lineament.io.sources import open_source
+    from lineament.measures.face import Face
     from lineament.shapes.pose import Pose
+    from lineament.sources.frames import Frame
+    from lineament.sources.opening import open_source
+    from lineament.tracker import Tracker, align
     from lineament.tracking.aligner import Aligner
-    from lineament.tracking.face import Face
-    from lineament.tracking.tracker import Tracker, align
 
 __all__ = [
     "Aligner", "Face", "Fit", "Frame", "LineamentError", "Pose", "Step", "Tracker", "align",
@@ -21,15 +21,15 @@ __all__ = [
 # Imported on first use: numba and OpenCV take far longer to load than `--help` may.
 _HOMES = {
     "Aligner": "tracking.aligner",
-    "Face": "tracking.face",
+    "Face": "measures.face",
     "Fit": "fitters.base",
-    "Frame": "io.frames",
+    "Frame": "sources.frames",
     "LineamentError": "errors",
     "Pose": "shapes.pose",
     "Step": "fitters.base",
-    "Tracker": "tracking.tracker",
-    "align": "tracking.tracker",
-    "open_source": "io.sources",
+    "Tracker": "tracker",
+    "align": "tracker",
+    "open_source": "sources.opening",
 }
 
 

@@ -17,7 +17,7 @@ def _window() -> str:
 
 
 def _cameras() -> str:
-    from lineament.io.cameras import Camera, list_cameras
+    from lineament.sources.cameras import Camera, list_cameras
 
     lines = []
     for info in list_cameras():
@@ -32,7 +32,7 @@ def _cameras() -> str:
 
 
 def _microphones() -> str:
-    from lineament.io.sound import list_microphones
+    from lineament.sources.sound import list_microphones
 
     try:
         return "; ".join(list_microphones()) or "none"
@@ -42,7 +42,7 @@ def _microphones() -> str:
 
 def _tracking() -> str:
     from lineament import Tracker
-    from lineament.io.demo import portrait
+    from lineament.sources.demo import portrait
 
     tracker = Tracker(max_faces=1)
     if not tracker.update(portrait()):

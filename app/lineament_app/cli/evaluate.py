@@ -50,9 +50,9 @@ def evaluate(
 
     from lineament.choices import METHODS
     from lineament.evaluation.accuracy import VARIANTS, Conditions
-    from lineament.io.datasets import read_dataset
-    from lineament.io.model_files import load_model
-    from lineament.io.outputs import check_free, check_writable, write_file
+    from lineament.model.files import load_model
+    from lineament.outputs.files import check_free, check_writable, write_file
+    from lineament.training.data.datasets import read_dataset
     from lineament_app.cli import studies
 
     methods = names_in(method, METHODS + VARIANTS, "method") or ["dfrm"]

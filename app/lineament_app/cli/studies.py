@@ -11,9 +11,9 @@ from lineament.evaluation import figures
 from lineament.evaluation.accuracy import ACCURATE, Conditions, errors_by_yaw, evaluate
 from lineament.evaluation.convergence import NOISES, run_protocol
 from lineament.evaluation.reconstruction import reconstruction_errors
-from lineament.fitters.model import Model
-from lineament.io.datasets import LabelledFace
-from lineament.training.pictures import load_pictures
+from lineament.model.model import Model
+from lineament.training.data.datasets import LabelledFace
+from lineament.training.data.pictures import load_pictures
 from lineament.training.progress import Progress
 from lineament_app.cli.console import results
 
@@ -63,7 +63,7 @@ def accuracy(
 
 def reconstruction(faces: Faces, seen: Faces, model: Model, progress: Progress) -> Study:
     pictures = [
-        load_pictures(progress(part, "Reading images"), model.frame) for part in (seen, faces)
+        load_pictures(progress(part, "Reading images"), model.face_space) for part in (seen, faces)
     ]
     errors, counts = reconstruction_errors(model, *pictures), (0, 1, 5, 10, 20)
     rows: dict[str, Sequence[float]] = {
@@ -78,9 +78,9 @@ def reconstruction(faces: Faces, seen: Faces, model: Model, progress: Progress) 
 
 def convergence(faces: Faces, seen: Faces, model: Model, progress: Progress) -> Study:
     training, unseen = (
-        load_pictures(progress(part, "Reading images"), model.frame) for part in (seen, faces)
+        load_pictures(progress(part, "Reading images"), model.face_space) for part in (seen, faces)
     )
-    found = run_protocol(training, unseen, model.frame, progress)
+    found = run_protocol(training, unseen, model.face_space, progress)
     _print(
         "Converged, %, by starting noise in deviations",
         ["", *map(str, NOISES)],

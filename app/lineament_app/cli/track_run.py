@@ -17,14 +17,14 @@ import cv2
 from lineament import Tracker, open_source
 from lineament.choices import STEPS
 from lineament.errors import LineamentError
-from lineament.io import demo
-from lineament.io.frames import Source
+from lineament.outputs.senders import FaceOsc, Opentrack
+from lineament.outputs.tables import JsonLines
 from lineament.pipeline.batch import Task, run_task
 from lineament.pipeline.jobs import Sink
-from lineament.pipeline.result import Result
-from lineament.pipeline.senders import FaceOsc, Opentrack
 from lineament.pipeline.settings import Settings
-from lineament.pipeline.tables import JsonLines
+from lineament.result import Result
+from lineament.sources import demo
+from lineament.sources.frames import Source
 from lineament_app import desktop
 from lineament_app.cli.console import progress_bars, say
 
@@ -177,7 +177,7 @@ class TrackRun:
         jsonl, host, osc_port, opentrack_port = self._streams
         sinks: list[Sink] = [JsonLines(sys.stdout, source.name)] if jsonl else []
         if osc_port:
-            sinks.append(FaceOsc(self._tracker().aligner.model.frame, host, osc_port))
+            sinks.append(FaceOsc(self._tracker().aligner.model.face_space, host, osc_port))
         if opentrack_port:
             sinks.append(Opentrack(host, opentrack_port))
         return sinks

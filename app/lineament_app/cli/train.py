@@ -20,11 +20,11 @@ def train(
     """Train a model. Networks resume from OUT.checkpoint if a run was cut short."""
     from lineament.evaluation.accuracy import Conditions, evaluate
     from lineament.fitters.methods import supported_methods
-    from lineament.io.datasets import read_dataset
-    from lineament.io.model_files import save_model
-    from lineament.io.outputs import check_free, check_writable
+    from lineament.model.files import save_model
+    from lineament.outputs.files import check_free, check_writable
     from lineament.training import train as training
-    from lineament.training.pictures import is_held_out
+    from lineament.training.data.datasets import read_dataset
+    from lineament.training.data.pictures import is_held_out
     from lineament.training.recipe import read_recipe
 
     settings, faces = read_recipe(recipe), read_dataset(dataset)

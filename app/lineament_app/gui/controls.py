@@ -10,7 +10,7 @@ from PySide6.QtWidgets import (
     QSpinBox,
 )
 
-from lineament.pipeline.senders import FaceOsc, Opentrack
+from lineament.outputs.senders import FaceOsc, Opentrack
 from lineament_app.gui.state import State
 from lineament_app.gui.widgets import tipped
 
@@ -72,6 +72,6 @@ class SenderControls(QGroupBox):
         if not (on and session.tracker):
             session.set_sender(name, None)
         elif name == "FaceOSC":
-            session.set_sender(name, FaceOsc(session.tracker.aligner.model.frame, port=port))
+            session.set_sender(name, FaceOsc(session.tracker.aligner.model.face_space, port=port))
         else:
             session.set_sender(name, Opentrack(port=port))

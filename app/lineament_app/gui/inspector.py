@@ -140,7 +140,7 @@ class InspectorPage(QWidget):
         if self._inspector is None or self._inspector.model is not model:
             self._inspector = Inspector(model)
         self.image, self.mirror = image, mirror
-        self.home = shape_in_box(model.frame, typical_box(model.frame, face.points))
+        self.home = shape_in_box(model.face_space, typical_box(model.face_space, face.points))
         methods = aligner.method, "dfrm" if aligner.method == "rlms" else "rlms"
         for pane, method in zip(self.panes, methods, strict=True):
             pane.method.clear()

@@ -19,7 +19,7 @@ from lineament.drawing.canvas import (
     YELLOW,
     Colour,
 )
-from lineament.pipeline.result import Result
+from lineament.result import Result
 from lineament_app.gui import theme
 from lineament_app.gui.state import State
 from lineament_app.gui.widgets import label

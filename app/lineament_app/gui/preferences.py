@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import QStandardPaths
 
 from lineament.choices import DEVICES, LAYERS, METHODS, MOST_FACES
-from lineament.io.outputs import unused
+from lineament.outputs.files import unused
 from lineament.pipeline.settings import Settings
 
 FORMAT_VERSION = 1

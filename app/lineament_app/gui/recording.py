@@ -21,11 +21,11 @@ from PySide6.QtWidgets import (
 from lineament import open_source
 from lineament.choices import PANELS
 from lineament.drawing.renderer import output_size, render
-from lineament.io.outputs import unused, write_file
-from lineament.io.sound import Microphone, list_microphones
+from lineament.outputs.files import unused, write_file
 from lineament.pipeline.export import export
 from lineament.pipeline.jobs import Outputs
 from lineament.pipeline.takes import TakeOptions
+from lineament.sources.sound import Microphone, list_microphones
 from lineament_app.gui.background import in_background
 from lineament_app.gui.state import State
 from lineament_app.gui.widgets import combo, label, tipped

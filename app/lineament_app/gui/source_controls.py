@@ -12,9 +12,9 @@ from PySide6.QtWidgets import (
     QLineEdit,
 )
 
-from lineament.io.cameras import Camera, CameraInfo, list_cameras
-from lineament.io.demo import Demo
-from lineament.io.frames import Source
+from lineament.sources.cameras import Camera, CameraInfo, list_cameras
+from lineament.sources.demo import Demo
+from lineament.sources.frames import Source
 from lineament_app.gui.background import in_background
 from lineament_app.gui.state import State
 from lineament_app.gui.widgets import combo, label

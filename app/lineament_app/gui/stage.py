@@ -8,9 +8,9 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
 
 from lineament.arrays import Floats, Image
 from lineament.drawing.renderer import render
-from lineament.io.live import LiveSource
 from lineament.pipeline import player
-from lineament.pipeline.result import Result
+from lineament.result import Result
+from lineament.sources.live import LiveSource
 from lineament_app.gui import theme
 from lineament_app.gui.state import State
 from lineament_app.gui.widgets import Picture, Size

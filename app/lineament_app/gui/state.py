@@ -11,12 +11,12 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from lineament import Face, open_source
 from lineament.drawing.look import Look
 from lineament.drawing.renderer import selected_face
-from lineament.io import demo
-from lineament.io.cameras import Camera, list_cameras
-from lineament.io.frames import Source
-from lineament.pipeline.result import Result
 from lineament.pipeline.session import Listener, Session
 from lineament.pipeline.settings import Settings
+from lineament.result import Result
+from lineament.sources import demo
+from lineament.sources.cameras import Camera, list_cameras
+from lineament.sources.frames import Source
 from lineament_app import desktop
 
 _LASTING_OBJECTS = 10_000

@@ -13,8 +13,6 @@
 | views | faces | which view's weights each face uses |
 """
 
-POINTS = 68
-
 REGION = 384
 """The side of the largest region. It is two face widths."""
 LEVELS = 3

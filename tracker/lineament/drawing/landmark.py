@@ -14,9 +14,11 @@ from lineament.responses.network import LearnedFilters
 
 def patch(image: Image, step: Step, landmark: int, side: int) -> Image:
     """The pixels under the landmark's map, upright."""
-    seen, half = step.seen, step.maps.shape[-1] * step.seen.spacing / 2
+    response_maps, half = step.response_maps, step.maps.shape[-1] * step.response_maps.spacing / 2
     corners = np.array([[-1, -1], [1, -1], [-1, 1]], np.float32)
-    source = seen.to_image(seen.centres[landmark] + half * corners).astype(np.float32)
+    source = response_maps.to_image(response_maps.centres[landmark] + half * corners).astype(
+        np.float32
+    )
     move = cv2.getAffineTransform(source, (corners + 1) * side / 2 - 0.5)
     return cv2.warpAffine(image, move, (side, side), flags=cv2.INTER_CUBIC)
 

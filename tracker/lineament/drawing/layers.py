@@ -22,9 +22,9 @@ from lineament.drawing.canvas import (
 )  # fmt: skip
 from lineament.drawing.map_sheet import FACE_LAYOUT
 from lineament.fitters.base import Step
+from lineament.measures.face import Face
 from lineament.shapes import scheme
 from lineament.shapes.mesh import triangulate
-from lineament.tracking.face import Face
 
 MAGNIFICATION = 5
 _UNSURE, _SURE = np.array(VERMILION), np.array((255, 235, 150))
@@ -48,9 +48,9 @@ def marks(canvas: Canvas, points: Floats, sureness: Floats) -> None:
 
 def heat_map(canvas: Canvas, step: Step) -> None:
     """All the maps where they lie, the strongest showing where they overlap."""
-    seen, side = step.seen, step.maps.shape[-1] * _HEAT_PIXELS
-    per_unit = _HEAT_PIXELS / seen.spacing
-    corners = (seen.centres.clip(-2, 2) * per_unit - (side - 1) / 2).round().astype(int)
+    response_maps, side = step.response_maps, step.maps.shape[-1] * _HEAT_PIXELS
+    per_unit = _HEAT_PIXELS / response_maps.spacing
+    corners = (response_maps.centres.clip(-2, 2) * per_unit - (side - 1) / 2).round().astype(int)
     first = corners.min(axis=0)
     sheet = np.zeros((np.ptp(corners, axis=0) + side)[::-1], np.uint8)
     fade = np.hanning(side + 2)[1:-1] ** 0.5
@@ -61,7 +61,7 @@ def heat_map(canvas: Canvas, step: Step) -> None:
 
     height, width = sheet.shape
     frame = np.array([[0, 0], [width, 0], [0, height], [width, height]], np.float32)
-    placed = canvas.place(seen.to_image((frame + first) / per_unit))
+    placed = canvas.place(response_maps.to_image((frame + first) / per_unit))
     (left, top), (right, bottom) = (
         end.clip(0, canvas.image.shape[1::-1]).astype(int) for end in (placed.min(0), placed.max(0))
     )

@@ -9,7 +9,7 @@ from lineament.drawing.canvas import BACKGROUND, GREY, PANEL, STEP_COLOURS, YELL
 from lineament.drawing.layers import FACE_LAYERS, dot_radius
 from lineament.drawing.look import Look
 from lineament.drawing.map_sheet import map_sheet
-from lineament.tracking.face import Face
+from lineament.measures.face import Face
 
 _FULL_BAR = 0.010  # seconds
 

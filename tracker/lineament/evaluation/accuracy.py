@@ -10,13 +10,13 @@ import numpy as np
 from lineament.arrays import Floats, Image
 from lineament.backends.layout import YAW
 from lineament.fitters.gfrm import Gfrm
-from lineament.fitters.model import Model
-from lineament.io.datasets import LabelledFace
-from lineament.io.images import read_image
+from lineament.model.model import Model
 from lineament.shapes.boxes import shape_in_box, typical_box
 from lineament.shapes.scheme import LEFT_EYE, RIGHT_EYE, error_over_eye_span
 from lineament.shapes.similarity import as_complex, as_points
+from lineament.sources.images import read_image
 from lineament.tracking.aligner import Aligner
+from lineament.training.data.datasets import LabelledFace
 
 VARIANTS = ("gfrm-alone", "gfrm-unfused", "gfrm-po-alone", "gfrm-po-unfused", "pct-start")
 """Parts of methods, for comparison only."""
@@ -71,7 +71,7 @@ def method_named(name: str, model: Model, device: str, tracked_frames: int = 0) 
     def whole(image: Image, start: Floats) -> Floats:
         points = fitter.fit(image, start[None])[0].points
         if tracked_frames:
-            turn, centre = model.frame.place(points)
+            turn, centre = model.face_space.place(points)
             shift = _TRACKED_SHIFT * abs(turn) * np.exp(2j * np.pi * rng.random())
             roll = np.exp(1j * _TRACKED_ROLL * rng.choice([-1, 1]))
             points = as_points((as_complex(points) - centre) * roll + centre + shift)
@@ -98,7 +98,7 @@ def prepared(
 ) -> tuple[Image, Floats, Floats]:
     """A face's image, true shape and start under the conditions. `number` seeds its occluder."""
     image, truth = read_image(face.image), face.points
-    start = shape_in_box(model.frame, face.box or typical_box(model.frame, truth))
+    start = shape_in_box(model.face_space, face.box or typical_box(model.face_space, truth))
     width = float(np.ptp(truth[:, 0]))
     if conditions.occluder:
         rng, side = np.random.default_rng(number), conditions.occluder * width

@@ -8,9 +8,9 @@ from lineament.arrays import Floats
 from lineament.fitters.pct import climb
 from lineament.responses.census import CensusCropper, PctScorer
 from lineament.shapes.model2d import SIMILARITY_MODES
-from lineament.shapes.similarity import FaceFrame
-from lineament.training.pct import train_pct
-from lineament.training.pictures import Picture
+from lineament.shapes.similarity import FaceSpace
+from lineament.training.cascade.pct import train_pct
+from lineament.training.data.pictures import Picture
 from lineament.training.progress import Progress
 from lineament.training.recipe import PctMethod, PctRecipe
 
@@ -26,21 +26,21 @@ def _converged(shape: Floats, truth: Floats) -> bool:
     return bool(_FACE_PIXELS * rms < _CONVERGED_PIXELS)
 
 
-def representable_share(scorer: PctScorer, frame: FaceFrame, pictures: list[Picture]) -> float:
+def representable_share(scorer: PctScorer, face_space: FaceSpace, pictures: list[Picture]) -> float:
     """The share of faces for which even the model's nearest shape would count as converged."""
     model = scorer.image.shape_model
-    truths = frame.upright(np.array([picture.points for picture in pictures]))
+    truths = face_space.upright(np.array([picture.points for picture in pictures]))
     return float(np.mean(list(map(_converged, model.shapes(model.params(truths)), truths))))
 
 
 def convergence(
-    scorer: PctScorer, frame: FaceFrame, pictures: list[Picture], noise: float, trials: int
+    scorer: PctScorer, face_space: FaceSpace, pictures: list[Picture], noise: float, trials: int
 ) -> float:
     """The share of fits that converge, from Gaussian noise of `noise` deviations on each mode."""
     model, rng = scorer.image.shape_model, np.random.default_rng(0)
-    cropper, outcomes = CensusCropper(frame, scorer.image.face_width), []
+    cropper, outcomes = CensusCropper(face_space, scorer.image.face_width), []
     for picture in pictures:
-        crop, truth = cropper.cut(picture.image, picture.points), frame.upright(picture.points)
+        crop, truth = cropper.cut(picture.image, picture.points), face_space.upright(picture.points)
         moves = noise * model.deviations * rng.standard_normal((trials, len(model.modes)))
         moves[:, :SIMILARITY_MODES] = 0
         for start in model.params(truth) + moves:
@@ -58,7 +58,7 @@ class Findings(NamedTuple):
 
 
 def run_protocol(
-    training: list[Picture], unseen: list[Picture], frame: FaceFrame, progress: Progress
+    training: list[Picture], unseen: list[Picture], face_space: FaceSpace, progress: Progress
 ) -> Findings:
     """Train each method at the paper's size, and measure it on those faces and on `unseen`."""
     recipe = PctRecipe()
@@ -70,10 +70,10 @@ def run_protocol(
     def trained(method: PctMethod, random_pairs: int = 0) -> list[PctScorer]:
         settings = recipe.model_copy(update={"random_pairs": random_pairs})
         rngs = map(np.random.default_rng, range(_TRAININGS))
-        return [train_pct(settings, method, seen, frame, rng, progress) for rng in rngs]
+        return [train_pct(settings, method, seen, face_space, rng, progress) for rng in rngs]
 
     def percent(repeats: list[PctScorer], pictures: list[Picture], noise: float) -> float:
-        shares = [convergence(scorer, frame, pictures, noise, _TRIALS) for scorer in repeats]
+        shares = [convergence(scorer, face_space, pictures, noise, _TRIALS) for scorer in repeats]
         return 100 * float(np.mean(shares))
 
     by_method = {method: trained(method) for method in recipe.methods}
@@ -87,7 +87,7 @@ def run_protocol(
     }
     by_pairs = {r: percent(trained("pct-ram", r), unseen, NOISES[-1]) for r in _RANDOM_PAIRS}
     reach = {
-        name: 100 * representable_share(scorers["pct-ram"], frame, faces)
+        name: 100 * representable_share(scorers["pct-ram"], face_space, faces)
         for name, faces in sets.items()
     }
     return Findings(scorers, curves, by_pairs, reach)

@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 from lineament.drawing.canvas import ORANGE, SKY, Canvas
 from lineament.drawing.layers import outline
 from lineament.evaluation.accuracy import Conditions, Outcome, prepared
-from lineament.fitters.model import Model
-from lineament.io.datasets import LabelledFace
+from lineament.model.model import Model
 from lineament.responses.census import CensusCropper, PctScorer
 from lineament.shapes.model2d import SIMILARITY_MODES
-from lineament.training.pictures import Picture
+from lineament.training.data.datasets import LabelledFace
+from lineament.training.data.pictures import Picture
 
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#999999")
 _WORST, _TILE = 8, 220
@@ -73,9 +73,11 @@ def worst_fits(
 
 def chosen_features(scorer: PctScorer, model: Model, pictures: list[Picture]) -> bytes:
     """How often each place was chosen, at each scale, on the mean of the shape-free faces."""
-    image, cropper = scorer.image, CensusCropper(model.frame, scorer.image.face_width)
+    image, cropper = scorer.image, CensusCropper(model.face_space, scorer.image.face_width)
     faces = [
-        image.warp(cropper.cut(picture.image, picture.points), model.frame.upright(picture.points))
+        image.warp(
+            cropper.cut(picture.image, picture.points), model.face_space.upright(picture.points)
+        )
         for picture in pictures
     ]
     mean = np.mean(faces, axis=0)
@@ -98,11 +100,11 @@ def score_profiles(scorers: Sequence[PctScorer], model: Model, pictures: list[Pi
     offsets, lines = np.linspace(-2, 2, 41), {}
     for scorer in scorers:
         shape_model, scores = scorer.image.shape_model, np.zeros(len(offsets))
-        cropper = CensusCropper(model.frame, scorer.image.face_width)
+        cropper = CensusCropper(model.face_space, scorer.image.face_width)
         direction = np.diag(shape_model.deviations)[SIMILARITY_MODES]
         for picture in pictures:
             crop = cropper.cut(picture.image, picture.points)
-            truth = shape_model.params(model.frame.upright(picture.points))
+            truth = shape_model.params(model.face_space.upright(picture.points))
             scores += [scorer.score(crop, truth + offset * direction)[0] for offset in offsets]
         lines[scorer.method] = offsets, (scores - scores.min()) / np.ptp(scores)
     return curves(

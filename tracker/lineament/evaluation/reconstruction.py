@@ -5,13 +5,14 @@ import numpy as np
 
 from lineament.arrays import Floats
 from lineament.backends.cpu.backend import CpuBackend
-from lineament.backends.layout import CELL, POINTS
+from lineament.backends.layout import CELL
 from lineament.errors import InputError
-from lineament.fitters.model import Model
+from lineament.model.model import Model
 from lineament.responses.experts import HogExperts
 from lineament.responses.scene import Viewer
-from lineament.training.pictures import Picture
-from lineament.training.solvers import principal_axes
+from lineament.shapes.scheme import POINTS
+from lineament.training.cascade.solvers import principal_axes
+from lineament.training.data.pictures import Picture
 
 COMPONENTS = 20
 
@@ -21,7 +22,7 @@ def _patches(model: Model, pictures: list[Picture]) -> dict[str, Floats]:
     experts = model.stages[-1].filters
     if not isinstance(experts, HogExperts):
         raise InputError("This study needs a model whose last stage has HOG experts.")
-    viewer, side = Viewer(experts, CpuBackend(), model.frame), experts.window
+    viewer, side = Viewer(experts, CpuBackend(), model.face_space), experts.window
     pixels, maps = [], []
     for picture in pictures:
         view = model.views.of(model.shape_model.fit(picture.points[None]))[0] if model.views else 0

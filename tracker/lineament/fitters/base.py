@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from lineament.arrays import Floats, Image
-from lineament.fitters.model import Stage
-from lineament.responses.scene import Seen
+from lineament.model.model import Stage
+from lineament.responses.scene import ResponseMaps
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,18 +16,18 @@ class Step:
     """`(68, 2)` after the step."""
     responses: Floats
     """`(68,)`: each map's value at its point."""
-    seen: Seen
+    response_maps: ResponseMaps
     stage: Stage | None = None
     """The model's stage whose filters made the maps, if they are DFRM's."""
     textures: Floats | None = None
     """Of GFRM: `(2, 68, side, side)`, the shape-free maps and their reconstruction."""
 
     @staticmethod
-    def of(seen: Seen, points: Floats, stage: Stage | None = None) -> "Step":
-        return Step(points, seen.responses_at(points), seen, stage)
+    def of(response_maps: ResponseMaps, points: Floats, stage: Stage | None = None) -> "Step":
+        return Step(points, response_maps.responses_at(points), response_maps, stage)
 
     def moved_to(self, points: Floats) -> "Step":
-        return replace(self, points=points, responses=self.seen.responses_at(points))
+        return replace(self, points=points, responses=self.response_maps.responses_at(points))
 
     @property
     def score(self) -> float:
@@ -37,12 +37,12 @@ class Step:
     @property
     def maps(self) -> Floats:
         """`(68, window, window)` probabilities, upright with the face."""
-        return self.seen.maps
+        return self.response_maps.maps
 
     @property
     def map_centres(self) -> Floats:
         """`(68, 2)`: where the middle of each map lies in the image."""
-        return self.seen.to_image(self.seen.centres)
+        return self.response_maps.to_image(self.response_maps.centres)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ class Fit:
 
     def moved_to(self, points: Floats, steps: tuple[Step, ...]) -> "Fit":
         """A traced fit with other points, scored on the same maps."""
-        responses = self.steps[self.chosen].seen.responses_at(points)
+        responses = self.steps[self.chosen].response_maps.responses_at(points)
         return replace(self, points=points, responses=responses, steps=steps)
 
 

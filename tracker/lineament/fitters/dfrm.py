@@ -4,11 +4,11 @@ from itertools import repeat
 
 from lineament.arrays import Floats, Image
 from lineament.backends.base import Backend
-from lineament.backends.layout import POINTS
 from lineament.fitters.base import Fit, Step
-from lineament.fitters.model import Model, Stage
-from lineament.fitters.updates import Estimate
+from lineament.model.model import Model, Stage
+from lineament.model.updates import Estimate
 from lineament.responses.scene import Scene
+from lineament.shapes.scheme import POINTS
 
 
 class Dfrm:
@@ -44,7 +44,7 @@ class _Cascade:
 
     def __init__(self, model: Model, backend: Backend, faces: int) -> None:
         self._model, self._backend, count = model, backend, len(model.stages)
-        self._scene = scene = Scene(backend, model.frame, faces)
+        self._scene = scene = Scene(backend, model.face_space, faces)
         self._stages = [_BoundStage(stage, scene) for stage in model.stages]
         self._starts = backend.shared(faces, POINTS, 2)
         self._params = backend.shared(faces, model.views.shape_model.size if model.views else 1)

@@ -14,15 +14,15 @@ from threadpoolctl import ThreadpoolController
 
 from lineament.arrays import Floats, Image
 from lineament.backends.base import Backend
-from lineament.backends.cpu.holistic import map_gradients, normal_equations
 from lineament.backends.cpu.linear import solve_normal
-from lineament.backends.layout import POINTS
 from lineament.fitters.base import Fit, Step
 from lineament.fitters.dfrm import Dfrm
-from lineament.fitters.model import Model
+from lineament.model.model import Model
 from lineament.responses.holistic import Fusion, TextureModel
+from lineament.responses.holistic_kernels import map_gradients, normal_equations
 from lineament.responses.scene import Viewer
 from lineament.shapes.pose import PoseSolver
+from lineament.shapes.scheme import POINTS
 
 _CONVERGED = 5e-4  # RMS move of the points, in face widths
 
@@ -135,7 +135,7 @@ class Gfrm:
         self._dfrm, self._poses = Dfrm(model, backend), PoseSolver(model.shape_model)
         kind = Alternating if alternating else ProjectOut
         self._views = [
-            (Viewer(view.maps.experts, backend, model.frame), kind(view, backend))
+            (Viewer(view.maps.experts, backend, model.face_space), kind(view, backend))
             for view in model.holistic.views
         ]
 
@@ -144,15 +144,19 @@ class Gfrm:
         edges = self._holistic.view_edges
         view = bisect.bisect(edges, self._poses.yaw(start)) if edges else 0
         viewer, optimiser = self._views[view]
-        seen = viewer.look(image, start)
+        response_maps = viewer.look(image, start)
         with self._pools.limit(limits=1):  # BLAS's other threads would only spin on such small sums
-            shape = optimiser.optimise(seen.maps, seen.centres, seen.centres, fusion)
-        points = start + fusion.blend * (seen.to_image(shape) - seen.to_image(seen.centres))
-        step = Step.of(seen, points.astype(np.float32))
+            shape = optimiser.optimise(
+                response_maps.maps, response_maps.centres, response_maps.centres, fusion
+            )
+        points = start + fusion.blend * (
+            response_maps.to_image(shape) - response_maps.to_image(response_maps.centres)
+        )
+        step = Step.of(response_maps, points.astype(np.float32))
         if not trace:
             return step
         maps = optimiser.model.maps
-        texture = maps.texture(seen.maps, seen.centres, shape)
+        texture = maps.texture(response_maps.maps, response_maps.centres, shape)
         textures = np.array([texture, optimiser.reconstruct(texture)])
         return replace(step, textures=textures.reshape(2, POINTS, maps.support, -1))
 
@@ -161,7 +165,7 @@ class Gfrm:
     ) -> list[Fit]:
         fits = []
         for fit in self._dfrm.fit(image, starts, tracking=tracking, trace=True):
-            began, judge = perf_counter(), fit.steps[fit.chosen].seen
+            began, judge = perf_counter(), fit.steps[fit.chosen].response_maps
             step = self.refine(image, fit.points, self.fusion, trace)
             # DFRM's own experts judge, so the score is never below that of the shape it gave.
             if judge.responses_at(step.points).mean() < fit.score:

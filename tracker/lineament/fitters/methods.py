@@ -5,11 +5,11 @@ from lineament.choices import METHODS
 from lineament.fitters.base import Fitter
 from lineament.fitters.dfrm import Dfrm
 from lineament.fitters.gfrm import Gfrm
-from lineament.fitters.judged import Judged
-from lineament.fitters.model import Model
 from lineament.fitters.pct import Pct
 from lineament.fitters.rlms import Rlms
+from lineament.fitters.scored import ScoredByExperts
 from lineament.fitters.sdm import Sdm
+from lineament.model.model import Model
 
 
 def supported_methods(model: Model) -> list[str]:
@@ -28,8 +28,8 @@ def build_fitter(method: str, model: Model, backend: Backend) -> Fitter:
             return Gfrm(model, backend, alternating=method == "gfrm")
         case "rlms":
             rlms = Rlms(model)
-            return rlms if rlms.judges_itself else Judged(rlms.search, model)
+            return rlms if rlms.judges_itself else ScoredByExperts(rlms.search, model)
         case "sdm":
-            return Judged(Sdm(model).search, model)
+            return ScoredByExperts(Sdm(model).search, model)
         case _:
-            return Judged(Pct(model, method).search, model)
+            return ScoredByExperts(Pct(model, method).search, model)

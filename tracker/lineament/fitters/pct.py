@@ -5,11 +5,11 @@ import numpy as np
 from lineament.arrays import Floats, Image
 from lineament.backends.cpu.backend import CpuBackend
 from lineament.backends.cpu.compiler import kernel
-from lineament.backends.cpu.pct import Terms, score_and_slope
-from lineament.backends.layout import POINTS
 from lineament.fitters.dfrm import Dfrm
-from lineament.fitters.model import Model
+from lineament.model.model import Model
 from lineament.responses.census import CensusCropper, PctScorer
+from lineament.responses.census_kernels import Terms, score_and_slope
+from lineament.shapes.scheme import POINTS
 
 _FIRST_STEP, _LAST_STEP = 0.015, 0.001  # RMS moves of the points, in face widths
 _MOMENTUM = 0.6
@@ -63,9 +63,9 @@ class Pct:
 
     def __init__(self, model: Model, method: str) -> None:
         assert model.pct_start is not None
-        self._frame, self._coarse = model.frame, Dfrm(model.pct_start, CpuBackend())
+        self._face_space, self._coarse = model.face_space, Dfrm(model.pct_start, CpuBackend())
         self._scorer = next(scorer for scorer in model.pct_scorers if scorer.method == method)
-        self._cropper = CensusCropper(model.frame, self._scorer.image.face_width)
+        self._cropper = CensusCropper(model.face_space, self._scorer.image.face_width)
 
     def search(self, image: Image, start: Floats, tracking: bool) -> list[Floats]:
         coarse = self._coarse.fit(image, start[None], tracking=tracking)[0].points
@@ -74,5 +74,7 @@ class Pct:
     def refine(self, image: Image, start: Floats, tries: int = _LIVE_TRIES) -> Floats:
         """The method alone, from any shape."""
         shape_model, crop = self._scorer.image.shape_model, self._cropper.cut(image, start)
-        params = climb(self._scorer, crop, shape_model.params(self._frame.upright(start)), tries)
-        return self._frame.carry(shape_model.shapes(params), start)
+        params = climb(
+            self._scorer, crop, shape_model.params(self._face_space.upright(start)), tries
+        )
+        return self._face_space.carry(shape_model.shapes(params), start)

@@ -4,12 +4,12 @@ import numpy as np
 
 from lineament.arrays import Floats, Image
 from lineament.backends.cpu.backend import CpuBackend
-from lineament.backends.cpu.shape3d import mean_shift
 from lineament.backends.layout import RIGID, SCALE
 from lineament.fitters.base import Fit, Step
-from lineament.fitters.model import Model
+from lineament.model.model import Model
 from lineament.responses.network import LearnedFilters
 from lineament.responses.scene import Viewer
+from lineament.shapes.model3d_kernels import mean_shift
 
 _KERNEL_CELLS = (1.5, 1.0, 0.7)  # the density estimate's deviation, narrowing on each set of maps
 _PRIOR_WEIGHT = 2.0
@@ -23,7 +23,7 @@ class Rlms:
 
     def __init__(self, model: Model) -> None:
         self._model, backend = model, CpuBackend()
-        self._viewers = [Viewer(stage.filters, backend, model.frame) for stage in model.stages]
+        self._viewers = [Viewer(stage.filters, backend, model.face_space) for stage in model.stages]
         self._prior = _PRIOR_WEIGHT * (np.arange(model.shape_model.size) >= RIGID)
 
     @property
@@ -50,12 +50,20 @@ class Rlms:
         points, _ = shape_model.linearise(params)
         first = model.track_from if tracking else 0
         for stage, viewer in zip(model.stages[first:], self._viewers[first:], strict=True):
-            seen = viewer.look(image, points, model.views.of(params[None])[0] if model.views else 0)
+            response_maps = viewer.look(
+                image, points, model.views.of(params[None])[0] if model.views else 0
+            )
             for cells in _KERNEL_CELLS:
-                now = (seen.to_face(points) - seen.centres) / seen.spacing
-                means = seen.centres + seen.spacing * mean_shift(seen.maps, now, cells)
-                variance = (cells * seen.spacing * params[SCALE]) ** 2
-                shape_model.approach(params, seen.to_image(means), variance * self._prior + 1e-9)
+                now = (
+                    response_maps.to_face(points) - response_maps.centres
+                ) / response_maps.spacing
+                means = response_maps.centres + response_maps.spacing * mean_shift(
+                    response_maps.maps, now, cells
+                )
+                variance = (cells * response_maps.spacing * params[SCALE]) ** 2
+                shape_model.approach(
+                    params, response_maps.to_image(means), variance * self._prior + 1e-9
+                )
                 points, _ = shape_model.linearise(params)
-            steps.append(Step.of(seen, points.astype(np.float32), stage))
+            steps.append(Step.of(response_maps, points.astype(np.float32), stage))
         return steps

@@ -3,7 +3,7 @@
 from lineament.arrays import Floats, Image
 from lineament.backends.cpu.backend import CpuBackend
 from lineament.fitters.dfrm import Dfrm
-from lineament.fitters.model import Model
+from lineament.model.model import Model
 
 
 class Sdm:

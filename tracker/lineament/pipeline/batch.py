@@ -8,13 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lineament.errors import OutputError
-from lineament.io.frames import Source
-from lineament.io.images import IMAGE_SUFFIXES, files_in
-from lineament.io.network_streams import is_url
-from lineament.io.outputs import unused
-from lineament.io.videos import VIDEO_SUFFIXES
+from lineament.outputs.files import unused
 from lineament.pipeline.jobs import Outputs, run_job
-from lineament.pipeline.result import Result
 from lineament.pipeline.settings import Settings
 from lineament.pipeline.sidecar import (
     describe,
@@ -23,7 +18,12 @@ from lineament.pipeline.sidecar import (
     sidecar_path,
     write_sidecar,
 )
-from lineament.tracking.tracker import Tracker
+from lineament.result import Result
+from lineament.sources.frames import Source
+from lineament.sources.images import IMAGE_SUFFIXES, files_in
+from lineament.sources.network_streams import is_url
+from lineament.sources.videos import VIDEO_SUFFIXES
+from lineament.tracker import Tracker
 
 
 @dataclass(frozen=True)

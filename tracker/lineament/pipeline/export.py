@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from lineament.errors import OutputError
-from lineament.io.frames import Source
-from lineament.io.outputs import unused
+from lineament.outputs.files import unused
 from lineament.pipeline.jobs import Outputs, run_job
-from lineament.pipeline.result import Result
 from lineament.pipeline.settings import Settings
+from lineament.result import Result
+from lineament.sources.frames import Source
 
 
 def export(

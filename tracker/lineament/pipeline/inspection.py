@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lineament.arrays import Floats, Image
 from lineament.fitters.base import Fit
-from lineament.fitters.model import Model
+from lineament.model.model import Model
 from lineament.tracking.aligner import Aligner
 
 

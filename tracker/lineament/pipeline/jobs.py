@@ -12,17 +12,17 @@ from typing import Protocol
 
 from lineament.drawing.look import Look
 from lineament.errors import OutputError
-from lineament.io.frames import Frame, Source
-from lineament.io.images import Stills
-from lineament.io.outputs import check_free
-from lineament.io.sound import FileSound, Microphone, Sound
-from lineament.io.video_writer import check_video_name
-from lineament.pipeline.labels import DlibXml, PtsFolder
-from lineament.pipeline.recorder import Recorder
-from lineament.pipeline.result import Result, track_frame
-from lineament.pipeline.tables import CsvTable
-from lineament.tracking.background_search import BackgroundSearch
-from lineament.tracking.tracker import Tracker
+from lineament.finding.background_search import BackgroundSearch
+from lineament.outputs.files import check_free
+from lineament.outputs.labels import DlibXml, PtsFolder
+from lineament.outputs.recorder import Recorder
+from lineament.outputs.tables import CsvTable
+from lineament.outputs.video_writer import check_video_name
+from lineament.result import Result, track_frame
+from lineament.sources.frames import Frame, Source
+from lineament.sources.images import Stills
+from lineament.sources.sound import FileSound, Microphone, Sound
+from lineament.tracker import Tracker
 
 _READ_AHEAD_BYTES, _MOST_AHEAD = 9 << 20, 8  # enough to decode on through a sweep
 
@@ -126,7 +126,7 @@ def _open_sinks(source: Source, tracker: Tracker, outputs: Outputs, stack: ExitS
     if outputs.csv:
         add(CsvTable(outputs.csv, outputs.overwrite))
     if outputs.xml:
-        add(DlibXml(outputs.xml, tracker.aligner.model.frame, outputs.overwrite))
+        add(DlibXml(outputs.xml, tracker.aligner.model.face_space, outputs.overwrite))
     if outputs.pts:
         add(PtsFolder(outputs.pts, outputs.overwrite))
     return sinks

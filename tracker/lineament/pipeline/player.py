@@ -8,9 +8,9 @@ from time import perf_counter
 from typing import NamedTuple
 
 from lineament.errors import LineamentError
-from lineament.io.frames import Frame, Source
-from lineament.io.images import Stills
-from lineament.io.live import LiveSource
+from lineament.sources.frames import Frame, Source
+from lineament.sources.images import Stills
+from lineament.sources.live import LiveSource
 
 _MOST_LAG = 0.25  # seconds; further behind than this, playing goes on from where it is
 

@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 from lineament.drawing.look import Look
 from lineament.errors import LineamentError
-from lineament.io.frames import Source
+from lineament.finding.background_search import BackgroundSearch
 from lineament.pipeline.jobs import Sink
 from lineament.pipeline.player import Played, Player, State
-from lineament.pipeline.result import Result, track_frame
 from lineament.pipeline.settings import Settings
 from lineament.pipeline.takes import Take, TakeOptions
-from lineament.tracking.background_search import BackgroundSearch
-from lineament.tracking.tracker import Tracker
+from lineament.result import Result, track_frame
+from lineament.sources.frames import Source
+from lineament.tracker import Tracker
 
 _log = logging.getLogger(__name__)
 _FILE_BACKLOG = 3  # a file has no reason to lose a frame to a short hiccup; a camera must not lag

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lineament.tracking.tracker import Tracker
+from lineament.tracker import Tracker
 
 
 @dataclass(frozen=True)

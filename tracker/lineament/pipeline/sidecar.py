@@ -7,9 +7,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from lineament.io.frames import Source
-from lineament.io.outputs import write_file
+from lineament.outputs.files import write_file
 from lineament.pipeline.settings import Settings
+from lineament.sources.frames import Source
 
 FORMAT_VERSION = 1
 _LIBRARIES = (

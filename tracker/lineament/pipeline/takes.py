@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lineament.drawing.look import Look
-from lineament.io.frames import Source
-from lineament.io.sound import FileSound, Sound
-from lineament.pipeline.recorder import Recorder
-from lineament.pipeline.result import Result
+from lineament.outputs.recorder import Recorder
+from lineament.outputs.tables import CsvTable
 from lineament.pipeline.settings import Settings
 from lineament.pipeline.sidecar import describe, write_sidecar
-from lineament.pipeline.tables import CsvTable
+from lineament.result import Result
+from lineament.sources.frames import Source
+from lineament.sources.sound import FileSound, Sound
 
 
 @dataclass(frozen=True)

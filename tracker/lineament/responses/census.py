@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from lineament.arrays import Floats, Image, Ints, seal_weights
-from lineament.backends.cpu import pct
 from lineament.backends.cpu.backend import CpuBackend
 from lineament.errors import ModelError
+from lineament.responses import census_kernels
 from lineament.responses.scene import Cropper, Scene
 from lineament.shapes.mesh import PiecewiseAffine
 from lineament.shapes.model2d import ShapeModel2D
-from lineament.shapes.similarity import FaceFrame
+from lineament.shapes.similarity import FaceSpace
 
 PCT_METHODS = ("pct-ram", "ms-pct-ram", "pct-bam")
 _CROP_WIDTHS = 1.7
@@ -66,10 +66,10 @@ class ShapeFreeImage:
     def warp(self, crop: Floats, shape: Floats) -> Floats:
         """The pixels under a shape in the crop's face units."""
         places = self.mesh.warp(shape)
-        return pct.shape_free(crop, float(self.face_width), places, self.pooled_from)[0]
+        return census_kernels.shape_free(crop, float(self.face_width), places, self.pooled_from)[0]
 
     def features(self, pixels: Floats, neighbours: Ints) -> Floats:
-        return pct.census(pixels, neighbours, float(self.steepness))
+        return census_kernels.census(pixels, neighbours, float(self.steepness))
 
 
 def _windows(grid: Ints, side: int) -> Ints:
@@ -79,8 +79,8 @@ def _windows(grid: Ints, side: int) -> Ints:
 class CensusCropper:
     """The upright, standardised crop that a shape-free image is taken from."""
 
-    def __init__(self, frame: FaceFrame, face_width: int) -> None:
-        self._scene = Scene(CpuBackend(), frame, 1)
+    def __init__(self, face_space: FaceSpace, face_width: int) -> None:
+        self._scene = Scene(CpuBackend(), face_space, 1)
         self._cropper = Cropper(self._scene, face_width, round(_CROP_WIDTHS * face_width))
 
     def cut(self, image: Image, shape: Floats) -> Floats:
@@ -118,7 +118,7 @@ class PctScorer:
         return self.image.neighbourhoods[list(self.places)]
 
     @cached_property
-    def terms(self) -> pct.Terms:
+    def terms(self) -> census_kernels.Terms:
         image, mesh, shape_model = self.image, self.image.mesh, self.image.shape_model
         warp = mesh.corners, mesh.shares, mesh.offsets, float(image.face_width), image.pooled_from
         weak = self.neighbours, float(image.steepness), self.weights, self.thresholds
@@ -126,4 +126,4 @@ class PctScorer:
 
     def score(self, crop: Floats, params: Floats) -> tuple[float, Floats]:
         """F at the shape model's `params`, and its gradient by them."""
-        return pct.score_and_slope(self.terms, crop, params.astype(float))
+        return census_kernels.score_and_slope(self.terms, crop, params.astype(float))

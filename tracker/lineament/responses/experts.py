@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass
 
 from lineament.arrays import Buffer, Floats, seal_weights
-from lineament.backends.layout import CELL, CELL_BORDER, ORIENTATIONS, PLANES, POINTS, TILE
+from lineament.backends.layout import CELL, CELL_BORDER, ORIENTATIONS, PLANES, TILE
 from lineament.errors import ModelError
 from lineament.responses.scene import Cropper, Responder, Scene
+from lineament.shapes.scheme import POINTS
 
 _FACE_ROOM = 1.6  # face widths in which a turned head's landmarks lie
 

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from lineament.arrays import Floats, seal_weights
-from lineament.backends.cpu.holistic import sample_maps
-from lineament.backends.layout import POINTS
 from lineament.errors import ModelError
 from lineament.responses.experts import HogExperts
+from lineament.responses.holistic_kernels import sample_maps
 from lineament.shapes.mesh import PiecewiseAffine
 from lineament.shapes.model2d import ShapeModel2D
+from lineament.shapes.scheme import POINTS
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lineament.arrays import Buffer, Floats, seal_weights
 from lineament.backends.base import Backend
-from lineament.backends.layout import POINTS
+from lineament.shapes.scheme import POINTS
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from lineament.arrays import Buffer, Floats, seal_weights
 from lineament.backends.layers import Architecture
-from lineament.backends.layout import POINTS
 from lineament.errors import ModelError
 from lineament.responses.scene import Cropper, Responder, Scene
+from lineament.shapes.scheme import POINTS
 
 PEAK_DEVIATION = 0.8
 """The width, in output cells, of the Gaussian that a sure landmark's map should be."""

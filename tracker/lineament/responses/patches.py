@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from lineament.arrays import Buffer
-from lineament.backends.layout import ORIENTATIONS, POINTS
+from lineament.backends.layout import ORIENTATIONS
 from lineament.errors import ModelError
 from lineament.responses.experts import HogReader
 from lineament.responses.scene import Scene
+from lineament.shapes.scheme import POINTS
 
 
 @dataclass(frozen=True, eq=False)

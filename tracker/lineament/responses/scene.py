@@ -9,8 +9,9 @@ from lineament.arrays import Buffer, Floats, Image, as_rows
 from lineament.backends.base import Backend
 from lineament.backends.cpu.maps import read_responses
 from lineament.backends.cpu.regions import cut_regions
-from lineament.backends.layout import POINTS, PYRAMID_ROWS, REGION
-from lineament.shapes.similarity import FaceFrame
+from lineament.backends.layout import PYRAMID_ROWS, REGION
+from lineament.shapes.scheme import POINTS
+from lineament.shapes.similarity import FaceSpace
 
 _TRACKED_REACH = 0.82  # face widths each way; a tracked face needs less room to be found in
 
@@ -18,8 +19,8 @@ _TRACKED_REACH = 0.82  # face widths each way; a tracked face needs less room to
 class Scene:
     """The region around each of a fixed number of faces. The rest of a frame is never touched."""
 
-    def __init__(self, backend: Backend, frame: FaceFrame, faces: int) -> None:
-        self.backend, self.frame, self.faces = backend, frame, faces
+    def __init__(self, backend: Backend, face_space: FaceSpace, faces: int) -> None:
+        self.backend, self.face_space, self.faces = backend, face_space, faces
         self.pyramids = backend.shared(faces, PYRAMID_ROWS, REGION, dtype=np.uint8)
         self.regions = backend.shared(faces, 5, dtype=np.int32)
         self.views = backend.shared(faces, dtype=np.int32)
@@ -27,7 +28,7 @@ class Scene:
     def load(self, image: Image, shapes: Floats, tracking: bool = False) -> None:
         """Cut the regions of a contiguous image around contiguous float32 shapes."""
         reach, into = _TRACKED_REACH if tracking else 1.0, (self.pyramids.host, self.regions.host)
-        cut_regions(*as_rows(image), shapes, self.frame.placer, reach, *into)
+        cut_regions(*as_rows(image), shapes, self.face_space.placer, reach, *into)
 
 
 class Cropper:
@@ -37,7 +38,7 @@ class Cropper:
         backend, faces = scene.backend, scene.faces
         self._backend, self._face_width = backend, float(face_width)
         self._pixels = scene.pyramids.device, scene.regions.device
-        self._placer = backend.constant(scene.frame.placer)
+        self._placer = backend.constant(scene.face_space.placer)
         self.placements = backend.zeros(faces, 4)
         self.points = backend.zeros(faces, POINTS, 2)
         self.spans = backend.copy(np.tile(np.array([0, 0, side, side], np.int32), (faces, 1)))
@@ -75,16 +76,16 @@ class Responder(ABC):
             self.maps, self.centres, self.spacing, self.placements, shapes, responses
         )
 
-    def fetch(self) -> list["Seen"]:
+    def fetch(self) -> list["ResponseMaps"]:
         """What it last saw of each face, on the host."""
         buffers = map(self.backend.fetch, (self.maps, self.centres, self.placements))
         return [
-            Seen(maps, centres, at, self.spacing)
+            ResponseMaps(maps, centres, at, self.spacing)
             for maps, centres, at in zip(*buffers, strict=True)
         ]
 
 
-class Seen(NamedTuple):
+class ResponseMaps(NamedTuple):
     """One face's response maps, and where they lie."""
 
     maps: Floats
@@ -115,13 +116,13 @@ class Bindable(Protocol):
 class Viewer:
     """One set of filters on one face at a time, for fitters that optimise on the host."""
 
-    def __init__(self, filters: Bindable, backend: Backend, frame: FaceFrame) -> None:
-        self._scene = scene = Scene(backend, frame, 1)
+    def __init__(self, filters: Bindable, backend: Backend, face_space: FaceSpace) -> None:
+        self._scene = scene = Scene(backend, face_space, 1)
         self.responder, self._shapes = filters.bind(scene), backend.shared(1, POINTS, 2)
         inputs = [scene.pyramids, scene.regions, scene.views, self._shapes]
         self._run = backend.record(lambda: self.responder.respond(self._shapes.device), inputs, [])
 
-    def look(self, image: Image, shape: Floats, view: int = 0) -> Seen:
+    def look(self, image: Image, shape: Floats, view: int = 0) -> ResponseMaps:
         self._shapes.host[0], self._scene.views.host[0] = shape, view
         self._scene.load(image, self._shapes.host)
         self._run()

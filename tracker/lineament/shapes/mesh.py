@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from lineament.arrays import Floats, Ints
-from lineament.backends.cpu.mesh import rasterise, warp_places
+from lineament.shapes.mesh_kernels import rasterise, warp_places
 from lineament.shapes.similarity import as_complex
 
 

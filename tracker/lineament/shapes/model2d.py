@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from lineament.arrays import Floats, seal_weights
-from lineament.backends.layout import POINTS
 from lineament.errors import ModelError
+from lineament.shapes.scheme import POINTS
 
 SIMILARITY_MODES = 4
 

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from lineament.arrays import Floats, seal_weights
-from lineament.backends.cpu import shape3d
 from lineament.backends.layout import PITCH, RIGID, ROLL, SCALE, X, Y
 from lineament.errors import ModelError
+from lineament.shapes import model3d_kernels
 from lineament.shapes.scheme import POINTS
-from lineament.shapes.similarity import FaceFrame
+from lineament.shapes.similarity import FaceSpace
 
 _LABEL_NOISE = 0.01  # in face widths; it weighs the prior on q
 _FIT_STEPS = 8
@@ -58,7 +58,7 @@ class ShapeModel3D:
 
     def linearise(self, params: Floats) -> tuple[Floats, Floats]:
         """One face's `(68, 2)` shape, and its flat `(parameters, 136)` derivative."""
-        shape, jacobian = shape3d.linearise(params, self.mean, self.modes)
+        shape, jacobian = model3d_kernels.linearise(params, self.mean, self.modes)
         return shape.reshape(POINTS, 2), jacobian
 
     def approach(self, params: Floats, targets: Floats, prior: Floats) -> None:
@@ -66,7 +66,9 @@ class ShapeModel3D:
 
         `prior` weighs each parameter's square against a squared pixel.
         """
-        shape3d.approach(params, self.mean, self.modes, np.array(targets, float).ravel(), prior)
+        model3d_kernels.approach(
+            params, self.mean, self.modes, np.array(targets, float).ravel(), prior
+        )
 
     def fit(self, shapes: Floats, start: Floats | None = None, steps: int = _FIT_STEPS) -> Floats:
         """The most probable parameters of `(faces, 68, 2)` shapes."""
@@ -80,8 +82,8 @@ class ShapeModel3D:
         return params
 
     @cached_property
-    def _flat(self) -> FaceFrame:
-        return FaceFrame(self.mean[:, :2])
+    def _flat(self) -> FaceSpace:
+        return FaceSpace(self.mean[:, :2])
 
     def _frontal(self, shapes: Floats) -> Floats:
         turn, centre = (part[:, 0] for part in self._flat.place(shapes))

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lineament.arrays import Floats
-from lineament.backends.cpu.tracks import solve_pose
-from lineament.backends.layout import POINTS
+from lineament.arrays import Buffer, Floats
+from lineament.backends.cpu.compiler import kernel
 from lineament.shapes.model3d import ShapeModel3D, rotation
-from lineament.shapes.scheme import JAW, eye_span
+from lineament.shapes.scheme import JAW, POINTS, eye_span
 
 _EYE_SPAN_MM = 90.0  # an average adult's, between the outer corners
 _NOSE_DEPTH = 0.5  # how far the tip lies before those corners, in eye spans
@@ -79,3 +78,57 @@ class PoseSolver:
             points, self._solvers, *centre, focal, focal_length is not None, self._millimetres
         )
         return Pose(yaw, pitch, roll, (x, y, z))
+
+
+@kernel
+def solve_pose(
+    points: Buffer,
+    solvers: Buffer,
+    centre_x: float,
+    centre_y: float,
+    focal: float,
+    calibrated: bool,
+    unit: float,
+) -> tuple[float, float, float, float, float, float]:
+    """Yaw, pitch and roll in degrees, then x, y and z, with a face `unit` wide."""
+    # The solvers know how x and y vary on an upright face, so level the eyes first.
+    level = complex(points[45, 0] - points[36, 0], points[45, 1] - points[36, 1])
+    level /= abs(level) + 1e-9
+    camera = np.zeros(4, np.complex128)
+    for point in range(len(points)):
+        upright = complex(points[point, 0], points[point, 1]) * level.conjugate()
+        for column in range(4):
+            x, y = solvers[0, column, point], solvers[1, column, point]
+            camera[column] += complex(x * upright.real, y * upright.imag) * level
+    turn = np.empty((3, 3))
+    for column in range(3):
+        turn[0, column], turn[1, column] = camera[column].real, camera[column].imag
+    # The nearest two orthonormal rows: times the inverse root of their 2 x 2 Gram matrix.
+    a, b, c = (turn[0] ** 2).sum(), (turn[0] * turn[1]).sum(), (turn[1] ** 2).sum()
+    root = math.sqrt(max(a * c - b * b, 1e-12))
+    trace = math.sqrt(a + c + 2 * root)
+    first = ((c + root) * turn[0] - b * turn[1]) / (root * trace)
+    turn[1] = ((a + root) * turn[1] - b * turn[0]) / (root * trace)
+    turn[0] = first
+    for column in range(3):
+        after, last = (column + 1) % 3, (column + 2) % 3
+        turn[2, column] = turn[0, after] * turn[1, last] - turn[0, last] * turn[1, after]
+
+    # That is the head as seen along its own ray. Swing the ray onto the camera's axis.
+    x, y = (camera[3].real - centre_x) / focal, (camera[3].imag - centre_y) / focal
+    length = math.sqrt(1 + x * x + y * y)
+    for column in range(3 if calibrated else 0):
+        along = x * turn[0, column] + y * turn[1, column]
+        lean = (turn[2, column] - along / (1 + length)) / length
+        turn[0, column] += x * lean
+        turn[1, column] += y * lean
+        turn[2, column] = (turn[2, column] - along) / length
+    depth = focal * unit / (trace / 2)
+    return (
+        math.degrees(math.atan2(-turn[2, 0], turn[2, 2])),
+        math.degrees(math.asin(max(-1.0, min(1.0, turn[2, 1])))),
+        math.degrees(math.atan2(-turn[0, 1], turn[1, 1])),
+        x * depth,
+        y * depth,
+        depth,
+    )

@@ -3,7 +3,8 @@
 import numpy as np
 
 from lineament.arrays import Floats
-from lineament.backends.layout import POINTS as POINTS
+
+POINTS = 68
 
 JAW = range(17)
 LEFT_BROW, RIGHT_BROW = range(17, 22), range(22, 27)

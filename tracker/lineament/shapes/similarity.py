@@ -24,7 +24,7 @@ def as_points(shapes: Complexes) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class FaceFrame:
+class FaceSpace:
     """Face units: the mean face is upright, one unit wide and centred on the origin."""
 
     mean: Floats

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lineament.arrays import Floats, Image, check_image
-from lineament.backends.layout import POINTS
 from lineament.choices import CUDA_METHODS, DEVICES, METHODS
 from lineament.errors import InputError
 from lineament.fitters.base import Fit
 from lineament.fitters.methods import build_fitter, supported_methods
-from lineament.fitters.model import Model
-from lineament.io.model_files import load_model
+from lineament.model.files import load_model
+from lineament.model.model import Model
 from lineament.shapes.boxes import shape_in_box
+from lineament.shapes.scheme import POINTS
 from lineament.tracking.devices import choose_device
 
 
@@ -37,7 +37,7 @@ class Aligner:
             which = "This model" if isinstance(model, Model) else f"The model {model}"
             raise InputError(f"{which} is not trained for {method}, only for {', '.join(methods)}.")
         self.fitter, self.device = choose_device(
-            device, lambda backend: build_fitter(method, self.model, backend), self.model.frame
+            device, lambda backend: build_fitter(method, self.model, backend), self.model.face_space
         )
 
     def fit(
@@ -61,12 +61,12 @@ class Aligner:
             if right <= left or bottom <= top:
                 raise InputError(f"The box {box} is empty: it is (left, top, right, bottom).")
             _require_overlap(image, left, top, right, bottom, "box")
-            start = shape_in_box(self.model.frame, (left, top, right, bottom))
+            start = shape_in_box(self.model.face_space, (left, top, right, bottom))
         else:
             start = _numbers(points, (POINTS, 2), "starting shape")
             (left, top), (right, bottom) = start.min(axis=0), start.max(axis=0)
             _require_overlap(image, left, top, right, bottom, "starting shape")
-        if self.model.frame.width(start) < 1:
+        if self.model.face_space.width(start) < 1:
             raise InputError("The face to start from is less than a pixel wide.")
         return self.fitter.fit(image, start[None], tracking=tracking, trace=trace)[0]
 

@@ -12,9 +12,9 @@ from lineament.backends.cpu.backend import CpuBackend
 from lineament.backends.cuda import driver
 from lineament.errors import DeviceError
 from lineament.fitters.base import Fitter
-from lineament.io.demo import PORTRAIT_BOX, portrait
 from lineament.shapes.boxes import shape_in_box
-from lineament.shapes.similarity import FaceFrame
+from lineament.shapes.similarity import FaceSpace
+from lineament.sources.demo import PORTRAIT_BOX, portrait
 
 _MOST_DIFFERENCE = 0.05  # mean pixels
 _TRIALS = 9
@@ -33,7 +33,7 @@ class Device:
 
 
 def choose_device(
-    wanted: str, build: Callable[[Backend], Fitter], frame: FaceFrame
+    wanted: str, build: Callable[[Backend], Fitter], face_space: FaceSpace
 ) -> tuple[Fitter, Device]:
     """A GPU is used only after it has fitted a known face as the CPU does."""
     cpu = build(CpuBackend())
@@ -41,7 +41,7 @@ def choose_device(
         return cpu, Device("cpu", "CPU")
     try:
         backend = driver.open_cuda()
-        gpu, start = build(backend), shape_in_box(frame, PORTRAIT_BOX)[None]
+        gpu, start = build(backend), shape_in_box(face_space, PORTRAIT_BOX)[None]
         (expected, cpu_time), (found, gpu_time) = _trial(cpu, start), _trial(gpu, start)
         difference = np.linalg.norm(found - expected, axis=-1).mean()
         if not difference <= _MOST_DIFFERENCE:

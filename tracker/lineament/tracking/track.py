@@ -1,46 +1,19 @@
 """One face through time."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from lineament.arrays import Floats
-from lineament.backends.cpu.tracks import centre_and_size
 from lineament.fitters.base import Fit
-from lineament.tracking.expressions import Expressions
-from lineament.tracking.smoothing import smoothed
+from lineament.measures.expressions import Expressions
+from lineament.measures.smoothing import smoothed
+from lineament.shapes.spot import Spot
 
-_WIDTHS_PER_RADIUS = 2.75
-_SAME_FACE = 0.45  # face widths between centres
 _COASTING_SECONDS = 0.1
 _VELOCITY_SECONDS = 0.03
 # How far, in face widths, a face may come back from where it was lost.
 _REACH, _REACH_PER_SECOND, _FASTEST, _CARRIED_SECONDS = 1.0, 1.5, 10.0, 0.5
-
-
-class Spot(NamedTuple):
-    """Where a face is, in pixels."""
-
-    x: float
-    y: float
-    width: float
-
-    @staticmethod
-    def of(points: Floats) -> "Spot":
-        x, y, radius = centre_and_size(points)
-        return Spot(x, y, _WIDTHS_PER_RADIUS * radius)
-
-    def distance(self, other: "Spot") -> float:
-        """In widths of the larger face."""
-        return math.hypot(self.x - other.x, self.y - other.y) / max(self.width, other.width, 1)
-
-    def overlaps(self, other: "Spot") -> bool:
-        return self.distance(other) < _SAME_FACE
-
-    def mismatch(self, other: "Spot") -> float:
-        """How unlike one face the two are, by place and by size."""
-        return self.distance(other) + 2 * abs(math.log(max(self.width, 1) / max(other.width, 1)))
 
 
 class Track:

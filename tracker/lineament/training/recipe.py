@@ -9,10 +9,10 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 import lineament_models
 from lineament.backends.layers import Architecture
 from lineament.errors import InputError, ModelError
-from lineament.fitters.model import MOST_STAGES
+from lineament.finding.scout import check_scout
+from lineament.model.model import MOST_STAGES
 from lineament.responses.holistic import Fusion
 from lineament.responses.network import check_filters
-from lineament.responses.scout import check_scout
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]

@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from lineament.errors import InputError
-from lineament.fitters.model import Confidence, Model
-from lineament.io.datasets import LabelledFace
-from lineament.training.augmentation import Augmenter
-from lineament.training.cascade import CascadeTrainer
-from lineament.training.confidence import calibrated
-from lineament.training.holistic import train_holistic
-from lineament.training.pct import train_pct
-from lineament.training.pictures import load_pictures
+from lineament.model.model import Confidence, Model
+from lineament.training.cascade.confidence import calibrated
+from lineament.training.cascade.holistic import train_holistic
+from lineament.training.cascade.pct import train_pct
+from lineament.training.cascade.shape_models import learn_face_space, learn_shape_model
+from lineament.training.cascade.stages import CascadeTrainer
+from lineament.training.data.augmentation import Augmenter
+from lineament.training.data.datasets import LabelledFace
+from lineament.training.data.pictures import load_pictures
 from lineament.training.progress import Progress, silent
 from lineament.training.recipe import Recipe
-from lineament.training.shape_models import learn_frame, learn_shape_model
 
 FEWEST_FACES = 10
 _CONFIDENCE_PICTURES = 5000
@@ -35,14 +35,14 @@ def train(
             "`uv run --extra train lineament train`, or choose `--recipe hog`."
         )
     shapes = np.array([face.points for face in faces])
-    frame = learn_frame(shapes)
-    originals = load_pictures(progress(faces, "Reading images"), frame)
-    shape_model = learn_shape_model(shapes, frame, recipe.shape_modes)
+    face_space = learn_face_space(shapes)
+    originals = load_pictures(progress(faces, "Reading images"), face_space)
+    shape_model = learn_shape_model(shapes, face_space, recipe.shape_modes)
     network, scout = None, None
     if recipe.network or recipe.scout:
-        from lineament.training.lessons import Teacher  # it imports PyTorch
+        from lineament.training.networks.lessons import Teacher  # it imports PyTorch
 
-        teacher = Teacher(originals, frame, shape_model, recipe.seed, checkpoint, progress)
+        teacher = Teacher(originals, face_space, shape_model, recipe.seed, checkpoint, progress)
         network = teacher.filters(recipe.network) if recipe.network else None
         scout = teacher.scout(recipe.scout) if recipe.scout else None
 
@@ -50,30 +50,32 @@ def train(
         """A stream for each part, so that changing one part of a recipe leaves the others be."""
         return np.random.default_rng([recipe.seed, part])
 
-    augmenter, rng = Augmenter(originals, frame, shape_model, recipe.augmentation), chance(0)
+    augmenter, rng = Augmenter(originals, face_space, shape_model, recipe.augmentation), chance(0)
     order = (rng.permutation(recipe.pictures) % len(originals)).tolist()
     pictures = [augmenter.draw(index, rng) for index in progress(order, "Augmenting")]
 
     def cascade(recipe: Recipe) -> Model:
         chosen = pictures[: recipe.pictures]
-        stages = CascadeTrainer(recipe, chosen, frame, shape_model, network, progress).train()
+        stages = CascadeTrainer(recipe, chosen, face_space, shape_model, network, progress).train()
         unsure = Confidence.unsure(len(stages) - recipe.track_from)
         settings = recipe.model_dump_json()
         return Model(
-            frame, shape_model, stages, recipe.track_from, recipe.keep_best, unsure, settings
+            face_space, shape_model, stages, recipe.track_from, recipe.keep_best, unsure, settings
         )
 
     model = calibrated(
         cascade(recipe), originals, min(recipe.pictures, _CONFIDENCE_PICTURES), chance(2), progress
     )
     if recipe.gfrm:
-        holistic = train_holistic(recipe.gfrm, pictures, frame, shape_model, chance(3), progress)
+        holistic = train_holistic(
+            recipe.gfrm, pictures, face_space, shape_model, chance(3), progress
+        )
         model = replace(model, holistic=holistic)
     if recipe.sdm:
         model = replace(model, sdm=cascade(recipe.with_cascade(recipe.sdm)))
     if pct := recipe.pct:
         scorers = [
-            train_pct(pct, name, pictures, frame, chance(4), progress) for name in pct.methods
+            train_pct(pct, name, pictures, face_space, chance(4), progress) for name in pct.methods
         ]
         start = cascade(recipe.with_cascade(pct.start))
         model = replace(model, pct_scorers=tuple(scorers), pct_start=start)

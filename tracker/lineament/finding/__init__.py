@@ -1,0 +1,1 @@
+"""Finding new faces: the scout, dlib, and when to ask them."""

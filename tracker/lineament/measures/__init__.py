@@ -1,0 +1,1 @@
+"""From the raw fit of a face to the values that users read."""

@@ -1,0 +1,1 @@
+"""Where results go: tables, labels, video and live senders."""

@@ -1,0 +1,34 @@
+"""From what a user typed to a source of frames."""
+
+import os
+from pathlib import Path
+
+from lineament.errors import SourceError
+from lineament.sources.cameras import Camera, Mode, find_camera, list_cameras
+from lineament.sources.demo import Demo
+from lineament.sources.frames import Source
+from lineament.sources.images import IMAGE_SUFFIXES, Stills
+from lineament.sources.network_streams import NetworkStream, is_url
+from lineament.sources.videos import VideoFile
+
+
+def open_source(source: int | str | os.PathLike[str], mode: Mode | str | None = None) -> Source:
+    """A camera's number or name, a video, a stream's URL, an image, a folder of images, or "demo".
+
+    `mode`, such as "1280x720@30", is what to ask of a camera.
+    """
+    text = str(source) if isinstance(source, int) else os.fspath(source)
+    typed, path = isinstance(source, int | str), Path(text)
+    if typed and text == "demo":
+        return Demo()
+    if typed and is_url(text):
+        return NetworkStream(text)
+    if text and not isinstance(source, int) and (os.path.isdir(path) or os.path.isfile(path)):
+        # A GIF may move, so on its own it is a video.
+        still = path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES - {".gif"}
+        return Stills(path) if still else VideoFile(path)
+    if camera := find_camera(text):
+        return Camera(camera, Mode.parse(mode) if isinstance(mode, str) else mode)
+    cameras = ", ".join(f"{camera.number} ({camera.name})" for camera in list_cameras()) or "none"
+    kind = "camera" if text.isdecimal() else "file, folder or camera"
+    raise SourceError(f"There is no {kind} {text!r}. Cameras: {cameras}.")

@@ -1,0 +1,1 @@
+"""Training the shape models, experts and regressors."""

@@ -1,0 +1,62 @@
+"""Learning one weak learner of DFRM (Eq. 8) from samples that have been looked at."""
+
+import numpy as np
+
+from lineament.arrays import Floats, Ints
+from lineament.backends.layout import RIGID, SCALE, X
+from lineament.model.updates import ParameterUpdate, PointUpdate, YawViews
+from lineament.shapes.scheme import POINTS, eye_span
+from lineament.shapes.similarity import as_complex, as_points
+from lineament.training.cascade.experts import members
+from lineament.training.cascade.solvers import linear_svr, ridge_regression
+
+_CENTRES = 2 * POINTS
+_SHAPE_RIDGE = 2e-4  # for the centres, in face units; it is multiplied by the stage's ridge
+
+
+def train_point_update(
+    vectors: Floats, truth: Floats, mean: Floats, modes: Floats, ridge: float, robust: bool
+) -> PointUpdate:
+    """Regress the way from the maps' centres to `truth`, both in the crops' face units."""
+    basis = modes.reshape(len(modes), -1)
+    targets = (truth.reshape(len(truth), -1) - vectors[:, -_CENTRES:]) @ basis.T
+    ridges = np.full(vectors.shape[1], ridge * vectors[:5000, :-_CENTRES].var(axis=0).mean())
+    ridges[-_CENTRES:] = ridge * _SHAPE_RIDGE
+    shares = 1 / eye_span(truth)
+    if robust:  # Error is judged by distance, not its square. Weighing by 1 / distance comes close.
+        weights, bias = ridge_regression(vectors, targets, ridges)
+        missed = np.linalg.norm(vectors @ weights.astype(np.float32) + bias - targets, axis=1)
+        shares /= missed + 0.2 * missed.mean() + 1e-9
+    weights, bias = ridge_regression(vectors, targets, ridges, shares / shares.sum())
+    weights[-_CENTRES:] += basis.T
+    bias = bias - basis @ mean.ravel()
+    return PointUpdate(_as_view(weights.T), _as_view(bias), mean, modes)
+
+
+def parameter_changes(params: Floats, truth: Floats, placements: Floats) -> Floats:
+    """The update that takes `params` to `truth`, with its scale and shift in face units."""
+    changes = truth - params
+    changes[:, SCALE] /= params[:, SCALE]
+    changes[:, X:RIGID] = as_points(as_complex(changes[:, X:RIGID]) / as_complex(placements[:, :2]))
+    return changes
+
+
+def train_parameter_update(
+    vectors: Floats, changes: Floats, in_view: Ints, views: YawViews, ridge: float, margin: float
+) -> ParameterUpdate:
+    """A linear SVR for each view and parameter. As in the paper, it sees only the maps' weights."""
+    inputs = vectors[:, :-_CENTRES]
+    ridge *= inputs[:5000].var(axis=0).mean()
+    weights = np.empty((len(views.edges), changes.shape[1], inputs.shape[1]), np.float32)
+    biases = np.empty(weights.shape[:2], np.float32)
+    for view in range(len(views.edges)):
+        chosen = members(in_view, view)
+        seen = inputs[chosen]
+        for output, targets in enumerate(changes[chosen].T):
+            solution = linear_svr(seen, targets, ridge, margin * targets.std())
+            weights[view, output], biases[view, output] = solution
+    return ParameterUpdate(weights, biases, views)
+
+
+def _as_view(array: Floats) -> Floats:
+    return np.ascontiguousarray(array[None], np.float32)

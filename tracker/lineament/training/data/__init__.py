@@ -1,0 +1,1 @@
+"""Labelled faces, and the changed copies that training learns from."""

@@ -29,7 +29,7 @@ from peers import (
 from speed import WARM_UP, available, summary
 
 import lineament
-from lineament.choices import METHODS
+from lineament.fitters.methods import METHODS
 
 FITTERS = available(
     [*((method, "default") for method in METHODS), ("dfrm", "hog"), ("dfrm", "paper")]

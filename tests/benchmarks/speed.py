@@ -15,8 +15,8 @@ from peers import DATA, MediaPipe, decode, dlib_milliseconds, run_lineament
 
 import lineament
 from lineament.backends.cuda.driver import require_cuda
-from lineament.choices import CUDA_METHODS
 from lineament.errors import DeviceError
+from lineament.fitters.methods import METHODS
 
 WARM_UP, ROUNDS, FRAMES = 20, 3, 140
 
@@ -73,7 +73,7 @@ def available(pairs):
     for method, model in pairs:
         title = f"`{method}`" if model == "default" else f"`{method}`, `{model}`"
         fitters[title] = method, model, "cpu"
-        if method in CUDA_METHODS:
+        if METHODS[method].on_cuda:
             with contextlib.suppress(DeviceError):
                 require_cuda()
                 fitters[f"{title}, cuda"] = method, model, "cuda"

@@ -21,7 +21,7 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 import lineament
-from lineament.choices import METHODS
+from lineament.fitters.methods import METHODS
 from lineament_app.gui import theme
 from lineament_app.gui.application import tune_threads
 from lineament_app.gui.preferences import Preferences
@@ -90,7 +90,7 @@ def switch(window, clips, rng):
     rng.choice(
         [
             lambda: window.state.open(rng.choice(clips)),
-            lambda: window.state.configure(method=rng.choice(METHODS), model="default"),
+            lambda: window.state.configure(method=rng.choice(list(METHODS)), model="default"),
             lambda: window.state.configure(method="dfrm", model=rng.choice(["hog", "paper"])),
             lambda: window.state.configure(device=rng.choice(["auto", "cpu"])),
             lambda: window.act[rng.choice(["record", "inspect", "follow", "mirror"])].trigger(),

@@ -1,17 +1,36 @@
+import subprocess
+import sys
 from itertools import product
 
 import numpy as np
 import pytest
 
 import lineament
+import lineament_models
 from helpers import aligner, distance, model, portrait_fit
-from lineament.choices import METHODS
 from lineament.errors import InputError
 from lineament.evaluation.accuracy import Conditions, evaluate
+from lineament.fitters.methods import METHODS, supported_methods
 from lineament.sources.demo import PORTRAIT_BOX, portrait
 from lineament.training.data.datasets import read_dataset
 
 FACE = portrait()
+
+
+def test_the_table_of_methods_loads_no_numerical_library():
+    program = "import sys, lineament.fitters.methods; print({'numpy', 'numba'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("method", METHODS.values(), ids=list(METHODS))
+def test_each_row_tells_the_truth_about_its_method(method):
+    supported = [method.name in supported_methods(model(name)) for name in lineament_models.NAMES]
+    assert method.in_every_shipped_model == all(supported)
+
+    fit = aligner(method.name).fit(FACE, PORTRAIT_BOX, trace=True)
+    steps = fit.steps[:-1] if method.refines else fit.steps
+    assert method.shows_stages == (tuple(step.stage for step in steps) == model("default").stages)
+    assert method.refines == (fit.refining_seconds > 0)
 
 
 @pytest.mark.parametrize("method", METHODS)

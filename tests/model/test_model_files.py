@@ -10,7 +10,7 @@ import lineament
 import lineament_models
 from helpers import aligner, model
 from lineament.errors import ModelError
-from lineament.model.files import load_model, save_model
+from lineament.model.files import load_model, model_digest, save_model
 from lineament.sources.demo import PORTRAIT_BOX, portrait
 
 
@@ -124,3 +124,20 @@ def test_modes_cannot_ask_for_a_huge_system_of_equations(tmp_path, kind, shape):
 def test_a_missing_model_lists_the_shipped_ones():
     with pytest.raises(ModelError, match="default, hog, paper"):
         load_model("best")
+
+
+def test_the_digest_follows_the_content_and_not_the_file(tmp_path):
+    def nudge(_description, arrays):
+        arrays["3"].flat[0] += 1e-3
+
+    copy = rewritten(tmp_path / "copy.npz", lambda description, arrays: None)
+    assert model_digest(copy) == model_digest("hog") != model_digest("paper")
+    assert model_digest(rewritten(copy, nudge)) != model_digest("hog")
+
+
+def test_what_is_no_model_has_no_digest(tmp_path):
+    (tmp_path / "text.npz").write_text("text")
+    np.savez(tmp_path / "arrays.npz", np.zeros(3))
+    for name in ("text.npz", "arrays.npz", "missing.npz"):
+        with pytest.raises(ModelError, match=name):
+            model_digest(tmp_path / name)

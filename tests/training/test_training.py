@@ -10,9 +10,9 @@ from sklearn.svm import LinearSVC, LinearSVR
 import lineament
 import lineament_models
 from helpers import distance, model, scene
-from lineament.choices import METHODS
 from lineament.errors import InputError
 from lineament.evaluation.accuracy import Conditions, evaluate
+from lineament.fitters.methods import METHODS
 from lineament.model.files import save_model, scout_of
 from lineament.training.cascade import solvers
 from lineament.training.cascade import stages as cascade
@@ -47,7 +47,9 @@ EVERYTHING = TINY | {
         "modes": 3,
         "rankers": 15,
         "candidates": 6,
-        "methods": {name: {"noise": 1, "rigid_noise": 0.02, "prior": 0.1} for name in METHODS[-3:]},
+        "methods": {
+            name: {"noise": 1, "rigid_noise": 0.02, "prior": 0.1} for name in list(METHODS)[-3:]
+        },
         "start": {"pictures": 120, "stages": STAGES[:1]},
     },
 }

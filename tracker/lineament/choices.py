@@ -1,7 +1,5 @@
 """The names that users choose between. Importing this costs nothing."""
 
-METHODS = ("dfrm", "gfrm", "gfrm-po", "rlms", "sdm", "pct-ram", "ms-pct-ram", "pct-bam")
-CUDA_METHODS = ("dfrm", "gfrm", "gfrm-po")
 DEVICES = ("auto", "cpu", "cuda")
 MOST_FACES = 64
 

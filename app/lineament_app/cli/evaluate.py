@@ -48,14 +48,14 @@ def evaluate(
         )
     import json
 
-    from lineament.choices import METHODS
     from lineament.evaluation.accuracy import VARIANTS, Conditions
+    from lineament.fitters.methods import METHODS
     from lineament.model.files import load_model
     from lineament.outputs.files import check_free, check_writable, write_file
     from lineament.training.data.datasets import read_dataset
     from lineament_app.cli import studies
 
-    methods = names_in(method, METHODS + VARIANTS, "method") or ["dfrm"]
+    methods = names_in(method, (*METHODS, *VARIANTS), "method") or ["dfrm"]
     faces, weights = [face for path in datasets for face in read_dataset(path)], load_model(model)
     if out:
         check_writable(out)

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from lineament.choices import DEVICES, METHODS, MOST_FACES
+from lineament.choices import DEVICES, MOST_FACES
+from lineament.fitters.methods import METHODS
 
 Method = Annotated[str, Option(help=f"One of {', '.join(METHODS)}.")]
 Model = Annotated[str, Option(help="default, hog, paper, or a model file.")]

@@ -4,8 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
-from lineament.choices import DEVICES, METHODS
+from lineament.choices import DEVICES
 from lineament.errors import LineamentError
+from lineament.fitters.methods import METHODS
 from lineament_app import desktop
 from lineament_app.cli import options
 from lineament_app.cli.console import names_in, say
@@ -28,7 +29,7 @@ def show(
     camera_mode: options.CameraMode = None,
 ) -> None:
     """Open the window. What is not given is as it was left."""
-    names_in(method, METHODS, "method")
+    names_in(method, tuple(METHODS), "method")
     names_in(device, DEVICES, "device")
     chosen = {
         "method": method or None,

@@ -12,6 +12,7 @@ from lineament.arrays import Floats, Image
 from lineament.drawing import landmark
 from lineament.drawing.canvas import PANEL, blank
 from lineament.drawing.map_sheet import map_sheet, tile_corners
+from lineament.fitters.methods import METHODS
 from lineament_app.gui.state import State
 from lineament_app.gui.widgets import Picture, Size, Slider, combo, label
 
@@ -108,8 +109,8 @@ class MapsDock(QWidget):
     def _list_choices(self) -> None:
         tracker = self._state.session.tracker
         choices: list[tuple[str, int]] = [(_FINAL, 0)]
-        if tracker and tracker.aligner.method in ("dfrm", "gfrm", "gfrm-po", "rlms"):
-            model, refined = tracker.aligner.model, tracker.aligner.method.startswith("gfrm")
+        if tracker and METHODS[tracker.aligner.method].shows_stages:
+            model, refined = tracker.aligner.model, METHODS[tracker.aligner.method].refines
             stages = model.stages[model.track_from :]
             for index, stage in enumerate(stages):
                 choices.append(

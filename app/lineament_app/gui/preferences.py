@@ -8,14 +8,15 @@ from typing import Any
 
 from PySide6.QtCore import QStandardPaths
 
-from lineament.choices import DEVICES, LAYERS, METHODS, MOST_FACES
+from lineament.choices import DEVICES, LAYERS, MOST_FACES
+from lineament.fitters.methods import METHODS
 from lineament.outputs.files import unused
 from lineament.pipeline.settings import Settings
 
 FORMAT_VERSION = 1
 _FITTING, _TRACKING = ("method", "model", "device"), ("max_faces", "smoothing")
 _VALID: dict[str, Callable[[Any], bool]] = {
-    "method": lambda value: value in METHODS,
+    "method": lambda value: value in tuple(METHODS),
     "model": lambda value: isinstance(value, str),
     "device": lambda value: value in DEVICES,
     "max_faces": lambda value: type(value) is int and 1 <= value <= MOST_FACES,

@@ -13,16 +13,15 @@ from PySide6.QtWidgets import (
 
 import lineament_models
 from lineament.backends.cuda.driver import require_cuda
-from lineament.choices import CUDA_METHODS, DEVICES, METHODS, MOST_FACES
+from lineament.choices import DEVICES, MOST_FACES
 from lineament.errors import DeviceError
-from lineament.fitters.methods import supported_methods
+from lineament.fitters.methods import METHODS, supported_methods
 from lineament_app.gui.background import in_background
 from lineament_app.gui.state import State
 from lineament_app.gui.widgets import Slider, combo, tipped
 
 _OTHER_MODEL = "Other…"
 _MODEL_FILES = "Models (*.npz);;All (*)"
-_IN_EVERY_SHIPPED_MODEL = ("dfrm", "gfrm", "gfrm-po", "rlms")
 
 
 def _allow(box: QComboBox, name: str, reason_against: str) -> None:
@@ -83,7 +82,7 @@ class TrackerControls(QGroupBox):
         if name:
             # Every model has DFRM; the others are listed again once it has loaded.
             method = self._state.session.settings.method
-            keep = method in _IN_EVERY_SHIPPED_MODEL and name in lineament_models.NAMES
+            keep = METHODS[method].in_every_shipped_model and name in lineament_models.NAMES
             self._state.configure(model=name, method=method if keep else "dfrm")
         self._sync()
 
@@ -91,10 +90,10 @@ class TrackerControls(QGroupBox):
         settings, tracker = self._state.session.settings, self._state.session.tracker
         trained = supported_methods(tracker.aligner.model) if tracker else METHODS
         for name in METHODS:
-            cpu_only = settings.device == "cuda" and name not in CUDA_METHODS
+            cpu_only = settings.device == "cuda" and not METHODS[name].on_cuda
             against = "not on cuda" if cpu_only else ""
             _allow(self.method, name, against if name in trained else "not in this model")
-        against = "" if settings.method in CUDA_METHODS else "not for this method"
+        against = "" if METHODS[settings.method].on_cuda else "not for this method"
         _allow(self.device, "cuda", self._no_cuda or against)
         self.method.setCurrentIndex(self.method.findData(settings.method))
         self.device.setCurrentIndex(self.device.findData(settings.device))

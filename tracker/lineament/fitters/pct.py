@@ -3,9 +3,12 @@
 import numpy as np
 
 from lineament.arrays import Floats, Image
+from lineament.backends.base import Backend
 from lineament.backends.cpu.backend import CpuBackend
 from lineament.backends.cpu.compiler import kernel
+from lineament.fitters.base import Fitter
 from lineament.fitters.dfrm import Dfrm
+from lineament.fitters.scored import ScoredByExperts
 from lineament.model.model import Model
 from lineament.responses.census import CensusCropper, PctScorer
 from lineament.responses.census_kernels import Terms, score_and_slope
@@ -78,3 +81,7 @@ class Pct:
             self._scorer, crop, shape_model.params(self._face_space.upright(start)), tries
         )
         return self._face_space.carry(shape_model.shapes(params), start)
+
+
+def build_pct(model: Model, backend: Backend, method: str) -> Fitter:
+    return ScoredByExperts(Pct(model, method).search, model)

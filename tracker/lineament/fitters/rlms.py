@@ -3,9 +3,11 @@
 import numpy as np
 
 from lineament.arrays import Floats, Image
+from lineament.backends.base import Backend
 from lineament.backends.cpu.backend import CpuBackend
 from lineament.backends.layout import RIGID, SCALE
-from lineament.fitters.base import Fit, Step
+from lineament.fitters.base import Fit, Fitter, Step
+from lineament.fitters.scored import ScoredByExperts
 from lineament.model.model import Model
 from lineament.responses.network import LearnedFilters
 from lineament.responses.scene import Viewer
@@ -67,3 +69,8 @@ class Rlms:
                 points, _ = shape_model.linearise(params)
             steps.append(Step.of(response_maps, points.astype(np.float32), stage))
         return steps
+
+
+def build_rlms(model: Model, backend: Backend) -> Fitter:
+    rlms = Rlms(model)
+    return rlms if rlms.judges_itself else ScoredByExperts(rlms.search, model)

@@ -1,8 +1,11 @@
 """The Supervised Descent Method (Xiong and De la Torre, 2013), the paper's second baseline."""
 
 from lineament.arrays import Floats, Image
+from lineament.backends.base import Backend
 from lineament.backends.cpu.backend import CpuBackend
+from lineament.fitters.base import Fitter
 from lineament.fitters.dfrm import Dfrm
+from lineament.fitters.scored import ScoredByExperts
 from lineament.model.model import Model
 
 
@@ -16,3 +19,7 @@ class Sdm:
     def search(self, image: Image, start: Floats, tracking: bool) -> list[Floats]:
         (fit,) = self._cascade.fit(image, start[None], tracking=tracking, trace=True)
         return [step.points for step in fit.steps]
+
+
+def build_sdm(model: Model, backend: Backend) -> Fitter:
+    return ScoredByExperts(Sdm(model).search, model)

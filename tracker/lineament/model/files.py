@@ -6,11 +6,14 @@ number, so what stages share is stored once. The last part is the model.
 
 import dataclasses
 import functools
+import hashlib
 import json
 import math
 import types
 import typing
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -102,6 +105,25 @@ def save_model(model: Model, path: Path) -> None:
 
 def load_model(name: str | Path) -> Model:
     """A shipped model by name, or a file."""
+    with _opened(name) as archive:
+        return _read(archive)
+
+
+def model_digest(name: str | Path) -> str:
+    """A short text that changes with a model file's content, whatever the file's name or date.
+
+    It reads only the zip's index, so it does not show that the model is whole. A borrowed scout is
+    not in the file: to cover that, keep the package's version beside the digest.
+    """
+    with _opened(name) as archive:
+        archive.getinfo("description.npy")  # raises for a zip that is no model
+        index = sorted((entry.filename, entry.file_size, entry.CRC) for entry in archive.infolist())
+    return hashlib.blake2b(json.dumps(index).encode(), digest_size=16).hexdigest()
+
+
+@contextmanager
+def _opened(name: str | Path) -> Iterator[zipfile.ZipFile]:
+    """A model's zip. Whatever goes wrong while it is open becomes a `ModelError`."""
     shipped = name in lineament_models.NAMES
     path = lineament_models.weights_path(str(name)) if shipped else Path(name)
     if not path.is_file():
@@ -109,7 +131,7 @@ def load_model(name: str | Path) -> Model:
         raise ModelError(f"There is no model {name}: give one of {names}, or a model file.")
     try:
         with zipfile.ZipFile(path) as archive:
-            return _read(archive)
+            yield archive
     except _NewerFormatError:
         raise ModelError(f"The model {path} is in a newer format: upgrade Lineament.") from None
     except Exception as error:  # zip, zlib, NumPy and JSON each fail in their own ways

@@ -14,7 +14,6 @@ from lineament.shapes.mesh import PiecewiseAffine
 from lineament.shapes.model2d import ShapeModel2D
 from lineament.shapes.similarity import FaceSpace
 
-PCT_METHODS = ("pct-ram", "ms-pct-ram", "pct-bam")
 _CROP_WIDTHS = 1.7
 
 
@@ -110,8 +109,8 @@ class PctScorer:
         seal_weights("the weak rankers' thresholds", self.thresholds, len(self.places))
         seal_weights("the parameters' spread", self.spread, len(self.image.shape_model.modes))
         known = range(len(self.image.neighbourhoods))
-        if self.method not in PCT_METHODS or any(place not in known for place in self.places):
-            raise ModelError("a PCT model has an unknown method, or a feature outside its image")
+        if any(place not in known for place in self.places):
+            raise ModelError("a PCT model has a feature outside its image")
 
     @cached_property
     def neighbours(self) -> Ints:

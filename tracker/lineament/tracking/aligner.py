@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lineament.arrays import Floats, Image, check_image
-from lineament.choices import CUDA_METHODS, DEVICES, METHODS
+from lineament.choices import DEVICES
 from lineament.errors import InputError
 from lineament.fitters.base import Fit
-from lineament.fitters.methods import build_fitter, supported_methods
+from lineament.fitters.methods import METHODS, build_fitter, supported_methods
 from lineament.model.files import load_model
 from lineament.model.model import Model
 from lineament.shapes.boxes import shape_in_box
@@ -27,7 +27,7 @@ class Aligner:
         for kind, name, names in (("method", method, METHODS), ("device", device, DEVICES)):
             if name not in names:
                 raise InputError(f"There is no {kind} {name!r}: choose from {', '.join(names)}.")
-        if method not in CUDA_METHODS:
+        if not METHODS[method].on_cuda:
             if device == "cuda":
                 raise InputError(f"The method {method} runs only on the CPU, not on cuda.")
             device = "cpu"

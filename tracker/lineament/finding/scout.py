@@ -10,16 +10,27 @@ from lineament.backends.layers import Architecture
 from lineament.errors import ModelError
 from lineament.responses.network import Network
 
-ODDS, ACROSS, DOWN, OCTAVES, ROLL, OUTPUTS = range(6)
-"""What each cell says: a face's log-odds; its centre from the cell's, in cells; its width over
-the architecture's, in octaves; and its roll, in radians."""
+# The channels of the scout's last layer.
+ODDS = 0  # the log-odds of a face in this cell
+ACROSS = 1  # the face's centre from the cell's, in cells
+DOWN = 2
+OCTAVES = 3  # log2 of the face's width over the architecture's
+ROLL = 4  # radians
+OUTPUTS = 5
 
-_DARKEST, _MIDDLE = 6.0, 90.0  # grey levels
+# Grey levels.
+_BLACK_OFFSET = 6.0  # keeps the logarithm of black finite, and its noise small
+_MIDDLE_GREY = 90.0
+
+# Limits that bound the time and memory that a model file's scout can ask for.
+_LARGEST_FACE_WIDTH = 32  # px
+_LARGEST_STRIDE = 32  # px
+_MOST_ACTIVATIONS_PER_PIXEL = 32
 
 
 @dataclass(frozen=True, eq=False)
 class Scout(Network):
-    """It sees faces from the architecture's `face_width` to twice that, on their side at most."""
+    """It sees faces from the architecture's `face_width` to twice that, rolled by up to 90°."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -30,10 +41,15 @@ def check_scout(architecture: Architecture) -> None:
     if architecture.layers[-1].channels != OUTPUTS:
         raise ModelError(f"the scout's last layer must have {OUTPUTS} channels")
     per_pixel = architecture.activations / architecture.crop**2
-    if architecture.face_width > 32 or architecture.coarsest > 32 or per_pixel > 32:
+    if (
+        architecture.face_width > _LARGEST_FACE_WIDTH
+        or architecture.coarsest > _LARGEST_STRIDE
+        or per_pixel > _MOST_ACTIVATIONS_PER_PIXEL
+    ):
         raise ModelError("the scout is too large to run on whole frames")
 
 
 def toned(grey: Floats) -> Floats:
     """The scout's input. In logarithms, dim light is only an offset."""
-    return np.log(grey + np.float32(_DARKEST), dtype=np.float32) - np.float32(math.log(_MIDDLE))
+    logarithm = np.log(grey + np.float32(_BLACK_OFFSET), dtype=np.float32)
+    return logarithm - np.float32(math.log(_MIDDLE_GREY))

@@ -1,4 +1,4 @@
-"""When to look for new faces, and which of the scout's hunches to put to dlib.
+"""When to look for new faces, and which of the scout's detections to check with dlib.
 
 Everything is timed by the video's clock, which keeps the search deterministic.
 """
@@ -10,99 +10,170 @@ from typing import NamedTuple
 import numpy as np
 
 from lineament.arrays import Image
-from lineament.finding.detector import Detector, Proposal
+from lineament.finding.detector import Proposal, new_detector
 from lineament.finding.scout import Scout
 from lineament.finding.sweeper import Detection, Sweeper
 from lineament.shapes.boxes import box_around
 from lineament.shapes.spot import Spot
 
-# Seconds between two sweeps of an octave. Within these limits, they follow its cost.
-_EAGERLY, _OFTEN, _SELDOM = 0.1, 0.3, 2.0
-_PIXELS_PER_SECOND = 120_000
+# The time between two sweeps of an octave follows its cost, within these limits.
+_SWEPT_PIXELS_PER_SECOND = 120_000
+_SHORTEST_SWEEP_SECONDS_WITH_NO_FACE = 0.1
+_SHORTEST_SWEEP_SECONDS_WITH_A_FACE = 0.3
+_LONGEST_SWEEP_SECONDS = 2.0
+_CLOCK_TOLERANCE = 1e-6
 
-# The scout's log-odds. Only a still gets the faint hunches checked.
-_SURE, _LIKELY, _DOUBTFUL, _FAINT = 1.5, 0.0, -1.5, -2.5
-_MOST_SURE, _MOST_DOUBTFUL, _MOST_FAINT = 128, 2, 6
-# A doubtful place that held no face is left alone for some seconds, unless its log-odds rise.
-_LEFT_ALONE, _RISE = 2.5, 1.0
+# The places where faces were lost last are swept apart from the octaves.
+_LOST_SWEEP_SECONDS = 0.1
+_LOST_PLACES = 2
+
+# Grades of the scout's log-odds.
+_SURE = 1.5  # always checked
+_LIKELY = 0.0  # fitted even if dlib sees no face
+_DOUBTFUL = -1.5  # the least that is checked in a video
+_FAINT = -2.5  # the least that is checked in a still
+
+# How many detections are checked in one frame.
+_MOST_SURE = 128
+_MOST_UNSURE_IN_A_VIDEO = 2
+_MOST_UNSURE_IN_A_STILL = 6
+
+# An unsure place that held no face is not checked again for a while, unless its log-odds rise.
+_RECHECK_SECONDS = 2.5
+_RECHECK_RISE = 1.0
 
 
 class SearchRequest(NamedTuple):
+    """A frame to search, and what is known of its faces."""
+
     image: Image
     clock: float
+    """Seconds, on a clock that never runs back."""
     scout: Scout
     effort: float
+    """1 or more. It multiplies how often we sweep and how many places we check."""
     tracked: list[Spot]
     lost: list[Spot]
+    """Where faces were last seen, the most recently lost last."""
     afresh: bool
     """Nothing is known about this picture: it is the first, or a still."""
 
 
+class _Check(NamedTuple):
+    clock: float
+    detection: Detection
+
+
 class Search:
+    """Proposes places for new faces, frame after frame. It is for one thread at a time."""
+
     def __init__(self) -> None:
-        self._detector = Detector()
+        self._detector = new_detector()
         self._sweeper: Sweeper | None = None
-        self._swept_at: dict[int, float] = {}
-        self._looked_back_at = -math.inf
-        self._asked: list[tuple[float, Detection]] = []
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget every frame so far."""
+        self._octave_swept_at: dict[int, float] = {}
+        self._lost_swept_at = -math.inf
+        self._checks: list[_Check] = []
 
     def warm_up(self, scout: Scout) -> None:
+        """Load the scout's network and kernels now, and not during the first frame."""
         self._sweeper_for(scout).sweep(np.zeros((1, 1), np.uint8), 1, _SURE)
 
-    def proposals(self, situation: SearchRequest) -> Iterator[Proposal]:
+    def proposals(self, request: SearchRequest) -> Iterator[Proposal]:
         """Places to fit in this frame, the most promising first. The caller may stop early."""
-        if situation.afresh:
-            self._swept_at, self._looked_back_at, self._asked = {}, -math.inf, []
-        for hunch in self._worth_asking(self._sweep(situation), situation):
-            self._asked.append((situation.clock, hunch))
-            if proposal := self._detector.find(situation.image, hunch.spot, hunch.roll):
+        if request.afresh:
+            self.reset()
+        detections = self._sweep_octaves(request) + self._sweep_lost_places(request)
+        for detection in self._worth_checking(detections, request):
+            self._checks.append(_Check(clock=request.clock, detection=detection))
+            if proposal := self._check(request.image, detection):
                 yield proposal
-            elif hunch.log_odds > _LIKELY:  # dlib misses dark, blurred and turned faces
-                yield Proposal(box_around(*hunch.spot, hunch.roll), hunch.roll)
+
+    def _check(self, image: Image, detection: Detection) -> Proposal | None:
+        """dlib's box if it sees the face, and otherwise the scout's or none."""
+        spot = detection.spot
+        if self._detector:
+            proposal = self._detector.find(image, spot, detection.roll)
+            # dlib misses dark, blurred and turned faces, so it cannot rule out a likely one.
+            if proposal or detection.log_odds <= _LIKELY:
+                return proposal
+        box = box_around(spot.x, spot.y, spot.width, detection.roll)
+        return Proposal(box=box, roll=detection.roll)
 
     def _sweeper_for(self, scout: Scout) -> Sweeper:
         if self._sweeper is None or self._sweeper.scout is not scout:
             self._sweeper = Sweeper(scout)
         return self._sweeper
 
-    def _sweep(self, situation: SearchRequest) -> list[Detection]:
-        """The hunches in the octaves that are due, and around the faces that were lost last."""
-        sweeper = self._sweeper_for(situation.scout)
-        (height, width), clock, hunches = situation.image.shape[:2], situation.clock, []
-        shortest = _OFTEN if situation.tracked else _EAGERLY
+    def _sweep_octaves(self, request: SearchRequest) -> list[Detection]:
+        """The detections in the octaves that are due."""
+        sweeper = self._sweeper_for(request.scout)
+        height, width = request.image.shape[:2]
+        least_log_odds = _FAINT if request.afresh else _DOUBTFUL
+        detections = []
         for step in sweeper.steps(width, height):
-            period = min(max(width * height / step**2 / _PIXELS_PER_SECOND, shortest), _SELDOM)
-            if clock >= self._swept_at.get(step, -math.inf) + period / situation.effort - 1e-6:
-                self._swept_at[step] = clock
-                least = _FAINT if situation.afresh else _DOUBTFUL
-                hunches += sweeper.sweep(situation.image, step, least)
-        if situation.lost and clock >= self._looked_back_at + _EAGERLY - 1e-6:
-            self._looked_back_at = clock
-            for spot in situation.lost[-2:]:
-                hunches += sweeper.sweep_around(situation.image, spot, _DOUBTFUL)
-        return hunches
+            swept_at = self._octave_swept_at.get(step, -math.inf)
+            period = _sweep_period(width * height / step**2, request)
+            if request.clock >= swept_at + period - _CLOCK_TOLERANCE:
+                self._octave_swept_at[step] = request.clock
+                detections += sweeper.sweep(request.image, step, least_log_odds)
+        return detections
 
-    def _worth_asking(self, hunches: list[Detection], situation: SearchRequest) -> list[Detection]:
-        """The best hunch of each untracked place: the sure ones and a few others, large first."""
-        since = situation.clock - _LEFT_ALONE / situation.effort
-        self._asked = [(clock, hunch) for clock, hunch in self._asked if clock > since]
-        most = round(situation.effort * (_MOST_FAINT if situation.afresh else _MOST_DOUBTFUL))
+    def _sweep_lost_places(self, request: SearchRequest) -> list[Detection]:
+        """The detections around the faces that were lost last, if that sweep is due."""
+        due_at = self._lost_swept_at + _LOST_SWEEP_SECONDS - _CLOCK_TOLERANCE
+        if not request.lost or request.clock < due_at:
+            return []
+        self._lost_swept_at = request.clock
+        sweeper = self._sweeper_for(request.scout)
+        detections = []
+        for spot in request.lost[-_LOST_PLACES:]:
+            detections += sweeper.sweep_around(request.image, spot, _DOUBTFUL)
+        return detections
+
+    def _worth_checking(
+        self, detections: list[Detection], request: SearchRequest
+    ) -> list[Detection]:
+        """The best detection of each untracked place: the sure ones, and a few others."""
+        since = request.clock - _RECHECK_SECONDS / request.effort
+        self._checks = [check for check in self._checks if check.clock > since]
+        allowance = _MOST_UNSURE_IN_A_STILL if request.afresh else _MOST_UNSURE_IN_A_VIDEO
+        most_unsure = round(request.effort * allowance)
         sure: list[Detection] = []
-        others: list[Detection] = []
-        seen = list(situation.tracked)
-        for hunch in sorted(hunches, reverse=True):
-            if len(sure) == _MOST_SURE or len(others) == most:
+        unsure: list[Detection] = []
+        taken = list(request.tracked)
+        for detection in sorted(detections, reverse=True):
+            if len(sure) == _MOST_SURE or len(unsure) == most_unsure:
                 break
-            if not any(map(hunch.spot.overlaps, seen)):
-                seen.append(hunch.spot)
-                if hunch.log_odds > _SURE:
-                    sure.append(hunch)
-                elif not self._was_refused(hunch):
-                    others.append(hunch)
-        return sorted(sure + others, key=lambda h: (h.log_odds <= _LIKELY, -h.spot.width))
+            if any(map(detection.spot.overlaps, taken)):
+                continue
+            taken.append(detection.spot)
+            if detection.log_odds > _SURE:
+                sure.append(detection)
+            elif not self._was_checked(detection):
+                unsure.append(detection)
+        return sorted(sure + unsure, key=_likely_and_large_first)
 
-    def _was_refused(self, hunch: Detection) -> bool:
+    def _was_checked(self, detection: Detection) -> bool:
         return any(
-            hunch.log_odds < earlier.log_odds + _RISE and hunch.spot.overlaps(earlier.spot)
-            for _, earlier in self._asked
+            detection.log_odds < check.detection.log_odds + _RECHECK_RISE
+            and detection.spot.overlaps(check.detection.spot)
+            for check in self._checks
         )
+
+
+def _sweep_period(pixels: float, request: SearchRequest) -> float:
+    """Seconds between two sweeps of an octave whose picture has this many pixels."""
+    if request.tracked:
+        shortest = _SHORTEST_SWEEP_SECONDS_WITH_A_FACE
+    else:
+        shortest = _SHORTEST_SWEEP_SECONDS_WITH_NO_FACE
+    period = min(max(pixels / _SWEPT_PIXELS_PER_SECOND, shortest), _LONGEST_SWEEP_SECONDS)
+    return period / request.effort
+
+
+def _likely_and_large_first(detection: Detection) -> tuple[bool, float]:
+    return detection.log_odds <= _LIKELY, -detection.spot.width

@@ -3,20 +3,16 @@
 import contextlib
 import csv
 import logging
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
-import numpy as np
-
 from lineament.arrays import Box, Floats
 from lineament.errors import InputError
-from lineament.shapes.scheme import POINTS, eye_span
-from lineament.sources.images import IMAGE_SUFFIXES
+from lineament.shapes.scheme import POINTS
+from lineament.sources.labels import checked_points, labelled_pictures, read_pts
 
 _log = logging.getLogger(__name__)
-_PTS_FRAMING = re.compile(r"^\s*(version|n_points)\s*:.*$|[{}]", re.MULTILINE | re.IGNORECASE)
 _SIDES = ("left", "top", "right", "bottom")
 
 
@@ -40,42 +36,13 @@ def read_dataset(path: Path) -> list[LabelledFace]:
     return faces
 
 
-def read_pts(path: Path) -> Floats:
-    """The 0-based points of a `.pts` file, whose own are 1-based."""
-    try:
-        lines = _PTS_FRAMING.sub("", path.read_text(encoding="utf-8-sig")).splitlines()
-        rows = [[float(word) for word in line.split()] for line in lines if line.strip()]
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read {path}: {error}.") from error
-    return _checked(rows, str(path)) - 1
-
-
-def _checked(rows: list[list[float]], where: str) -> Floats:
-    if any(len(row) != 2 for row in rows):
-        raise InputError(f"{where} must give each point as two numbers, x and y.")
-    if len(rows) != POINTS:
-        raise InputError(f"{where} has {len(rows)} points, not iBUG's {POINTS}.")
-    if not (np.abs(rows) < 1e6).all():
-        raise InputError(f"{where} has a point that is not a pixel position.")
-    points = np.array(rows, np.float32)
-    if eye_span(points) < 1:
-        raise InputError(f"{where} has its outer eye corners less than a pixel apart.")
-    return points
-
-
 def _read_folder(folder: Path) -> list[LabelledFace]:
-    files = [file for file in sorted(folder.rglob("*")) if not file.name.startswith(".")]
-    images = {file.with_suffix(""): file for file in files if file.suffix.lower() in IMAGE_SUFFIXES}
-    tables = [file for file in files if file.name == "boxes.csv"]
+    tables = sorted(folder.rglob("boxes.csv"))
     boxes = {image: box for table in tables for image, box in _read_boxes(table).items()}
-    faces = []
-    for file in files:
-        if file.suffix.lower() != ".pts":
-            continue
-        if image := images.get(file.with_suffix("")):
-            faces.append(LabelledFace(image, read_pts(file), boxes.get(image)))
-        else:
-            _log.warning("Skipped %s: there is no image beside it.", file)
+    faces = [
+        LabelledFace(image, read_pts(label), boxes.get(image))
+        for label, image in labelled_pictures(folder)
+    ]
     if tables and (boxless := [face.image for face in faces if face.box is None]):
         _log.warning("No boxes.csv lists %d of the faces, such as %s.", len(boxless), boxless[0])
     return faces
@@ -132,7 +99,7 @@ def _read_xml(path: Path) -> list[LabelledFace]:
 def _xml_face(path: Path, file: str, box: ElementTree.Element) -> LabelledFace:
     parts = sorted(box.findall("part"), key=lambda part: int(part.attrib["name"]))
     where = f"A box of {file} in {path}"
-    points = _checked([[float(part.attrib[axis]) for axis in "xy"] for part in parts], where)
+    points = checked_points([[float(part.attrib[axis]) for axis in "xy"] for part in parts], where)
     if len({int(part.attrib["name"]) for part in parts}) != POINTS:
         raise InputError(f"{where} names a part twice.")
     left, top, width, height = (

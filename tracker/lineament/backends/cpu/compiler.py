@@ -1,6 +1,7 @@
-"""How every CPU kernel is compiled, and the scalar functions that they share."""
+"""How every CPU kernel is compiled, and the scalar functions that kernels share."""
 
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -9,15 +10,31 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+from lineament.backends.cpu.cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Not plain `fastmath=True`: that lets the compiler drop the comparisons that stop a NaN.
 _FAST_MATH = {"contract", "reassoc", "arcp", "nsz", "afn"}
 
+# The arguments of LLVM's prefetch.
+_FOR_READING = 0
+_INTO_LEVEL_2 = 2
+_AS_DATA = 1
+
+_LOG2_OF_E = 1.442695041
+_EXPONENT_BIAS = 127
+_MANTISSA_BITS = 23
+
+f32 = np.float32
+i32 = np.int32
+
 
 def kernel(function: Function) -> Function:
-    compile_ = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
-    return cast(Function, compile_(function))
+    """Compile on first use, and keep the result on disk. A kernel runs without the GIL."""
+    dispatcher = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    dispatcher._cache = KernelCache(cast(FunctionType, function))  # where `cache=True` puts its own
+    return cast(Function, dispatcher)
 
 
 def inlined(function: Function) -> Function:
@@ -46,10 +63,12 @@ def prefetch(_typing: Any, array: Any, index: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, args[0]).data
-        address, number = builder.gep(data, [args[1]]), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        address = builder.gep(data, [args[1]])
+        int32 = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, int32, int32, int32])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, number(0), number(2), number(1)])  # read, level 2, data
+        hints = [int32(_FOR_READING), int32(_INTO_LEVEL_2), int32(_AS_DATA)]
+        builder.call(function, [address, *hints])
         return context.get_dummy_value()
 
     return types.void(array, types.intp), emit
@@ -58,10 +77,10 @@ def prefetch(_typing: Any, array: Any, index: Any) -> Any:
 @kernel
 def exponential(value: Any) -> Any:
     """exp of a float32 within +-80, to five digits. Unlike the C library's, it vectorises."""
-    f32 = np.float32
-    power = value * f32(1.442695041)
+    power = value * f32(_LOG2_OF_E)
     whole = np.floor(power)
     rest = power - whole
+    # A polynomial gives 2 ** rest, and 2 ** whole is written straight into a float's exponent.
     series = f32(0.2414428) + rest * (f32(0.05201146) + rest * f32(0.01353417))
     series = f32(1.0000026) + rest * (f32(0.6930038) + rest * series)
-    return series * float_from_bits(np.int32(np.int32(np.int32(whole) + 127) << 23))
+    return series * float_from_bits(i32(i32(i32(whole) + _EXPONENT_BIAS) << _MANTISSA_BITS))

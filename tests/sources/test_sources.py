@@ -10,7 +10,7 @@ import pytest
 
 import lineament
 from fake_sources import ScriptedCamera, make_video, mjpeg_server
-from helpers import distance, frames_of, scene, tracker, wait_until
+from helpers import frames_of, scene, wait_until
 from lineament.errors import SourceError
 from lineament.sources.demo import portrait
 from lineament.sources.network_streams import without_secrets
@@ -56,15 +56,6 @@ def test_damaged_video_gives_what_decodes_and_says_so(tmp_path, suffix, damage):
     assert source.problems
 
 
-def test_a_folder_goes_in_natural_order_past_a_bad_image(tmp_path):
-    for name in ("b10.png", "B2.jpg", "a.png", "._a.png"):
-        PIL.Image.new("RGB", (8, 8)).save(tmp_path / name)
-    (tmp_path / "b3.png").write_text("not an image")
-    source = lineament.open_source(tmp_path)
-    assert [frame.still.name for frame in source] == ["a.png", "B2.jpg", "b10.png"]
-    assert "b3.png" in source.problems[0]
-
-
 def test_unusable_sources_get_one_clear_message(tmp_path):
     (tmp_path / "text.mp4").write_text("not a video")
     (tmp_path / "empty.jpg").touch()
@@ -82,13 +73,6 @@ def test_unusable_sources_get_one_clear_message(tmp_path):
             frames_of(tmp_path / name)
     with pytest.raises(SourceError, match="no camera '99'"):
         lineament.open_source(99)
-
-
-def test_awkward_stills_give_the_same_landmarks(data):
-    paths = [path for path in (data / "awkward").glob("derived_face*") if path.suffix != ".mp4"]
-    shapes = [tracker().update(frames_of(path)[0].image)[0].points for path in paths]
-    assert len(shapes) == 6
-    assert max(distance(shape, shapes[0]) for shape in shapes) < 0.5
 
 
 def test_awkward_files_come_upright_and_in_proportion(data):

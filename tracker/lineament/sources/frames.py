@@ -9,6 +9,9 @@ from typing import Self
 
 from lineament.arrays import Image
 
+SEEK_TOLERANCE = 1e-4
+"""Seconds. A frame that ends this soon after a time no longer shows at that time."""
+
 
 @dataclass(frozen=True, eq=False)
 class Frame:

@@ -4,10 +4,12 @@ import os
 from pathlib import Path
 
 from lineament.errors import SourceError
+from lineament.sources.animations import Animation
 from lineament.sources.cameras import Camera, Mode, find_camera, list_cameras
 from lineament.sources.demo import Demo
+from lineament.sources.file_kinds import IMAGE_SUFFIXES, is_animation
 from lineament.sources.frames import Source
-from lineament.sources.images import IMAGE_SUFFIXES, Stills
+from lineament.sources.images import Stills
 from lineament.sources.network_streams import NetworkStream, is_url
 from lineament.sources.videos import VideoFile
 
@@ -24,11 +26,17 @@ def open_source(source: int | str | os.PathLike[str], mode: Mode | str | None = 
     if typed and is_url(text):
         return NetworkStream(text)
     if text and not isinstance(source, int) and (os.path.isdir(path) or os.path.isfile(path)):
-        # A GIF may move, so on its own it is a video.
-        still = path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES - {".gif"}
-        return Stills(path) if still else VideoFile(path)
+        return _open_path(path)
     if camera := find_camera(text):
         return Camera(camera, Mode.parse(mode) if isinstance(mode, str) else mode)
     cameras = ", ".join(f"{camera.number} ({camera.name})" for camera in list_cameras()) or "none"
     kind = "camera" if text.isdecimal() else "file, folder or camera"
     raise SourceError(f"There is no {kind} {text!r}. Cameras: {cameras}.")
+
+
+def _open_path(path: Path) -> Source:
+    if is_animation(path):
+        return Animation(path)
+    if path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES:
+        return Stills(path)
+    return VideoFile(path)

@@ -14,11 +14,9 @@ from av.video.reformatter import VideoReformatter
 
 from lineament.arrays import MOST_PIXELS, Image, too_large
 from lineament.errors import SourceError
+from lineament.sources.file_kinds import VIDEO_SUFFIXES as VIDEO_SUFFIXES
 from lineament.sources.frames import Frame, Source
 
-VIDEO_SUFFIXES = frozenset(
-    ".3gp .avi .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .ts .webm .wmv".split()
-)
 _MISSING_END = 0.5  # seconds by which a whole file may fall short of its stated length
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from lineament.arrays import Floats, Image
-from lineament.model.model import Stage
+from lineament.model.stage import Stage
 from lineament.responses.scene import ResponseMaps
 
 

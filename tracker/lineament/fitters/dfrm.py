@@ -5,7 +5,8 @@ from itertools import repeat
 from lineament.arrays import Floats, Image
 from lineament.backends.base import Backend
 from lineament.fitters.base import Fit, Step
-from lineament.model.model import Model, Stage
+from lineament.model.model import Model
+from lineament.model.stage import Stage
 from lineament.model.updates import Estimate
 from lineament.responses.scene import Scene
 from lineament.shapes.scheme import POINTS

@@ -2,76 +2,24 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from lineament.arrays import Buffer, Floats, seal_weights
-from lineament.backends.cpu.compiler import clamp, exponential, kernel
 from lineament.errors import ModelError
 from lineament.finding.scout import Scout
-from lineament.model.updates import ParameterUpdate, PointUpdate, YawViews
+from lineament.model.confidence import Confidence
+from lineament.model.stage import Stage
+from lineament.model.updates import YawViews
 from lineament.responses.census import PctScorer
-from lineament.responses.experts import HogExperts
 from lineament.responses.holistic import HolisticModel
-from lineament.responses.map_model import MapModel
-from lineament.responses.network import LearnedFilters
-from lineament.responses.patches import HogPatches
 from lineament.shapes.model3d import ShapeModel3D
 from lineament.shapes.scheme import POINTS
 from lineament.shapes.similarity import FaceSpace
 
-Filters = HogExperts | LearnedFilters | HogPatches
-Update = PointUpdate | ParameterUpdate
 MOST_STAGES = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
-    """One step of DFRM. Stages may share their filters and map model."""
-
-    filters: Filters
-    map_model: MapModel
-    update: Update
-
-    def __post_init__(self) -> None:
-        maps = self.filters.views, POINTS, self.filters.map_size
-        views, _, inputs = self.update.weights.shape
-        known = (self.map_model.weight_count, self.map_model.vector_size)
-        if self.map_model.means.shape != maps or views != self.filters.views or inputs not in known:
-            raise ModelError("a stage's filters, map model and update do not match")
-
-    @property
-    def views(self) -> YawViews | None:
-        return self.update.views if isinstance(self.update, ParameterUpdate) else None
-
-
-@dataclass(frozen=True, eq=False)
-class Confidence:
-    """Logistics of the tracking stages' responses, calibrated on good and bad fits."""
-
-    weights: Floats
-    """`(69, tracking stages * 68)`: a row for each landmark, then one for the whole face."""
-    biases: Floats
-
-    def __post_init__(self) -> None:
-        seal_weights("the confidence weights", self.weights, POINTS + 1, None)
-        seal_weights("the confidence biases", self.biases, POINTS + 1)
-
-    @staticmethod
-    def unsure(stages: int) -> "Confidence":
-        zeros = np.zeros((POINTS + 1, stages * POINTS), np.float32)
-        return Confidence(zeros, zeros[:, 0].copy())
-
-    def of(self, responses: Floats) -> tuple[float, Floats]:
-        """The chance that a fit lies on a face, and that each landmark shows and is in its place.
-
-        `responses` is the fit's `(stages, 68)`, and ends with the tracking stages.
-        """
-        chances = judge(responses.ravel(), self.weights, self.biases)
-        return float(chances[-1]), chances[:-1]
-
-
-@dataclass(frozen=True, eq=False)
 class Model:
+    """DFRM's cascade, and the weights of whichever other methods were trained with it."""
+
     face_space: FaceSpace
     shape_model: ShapeModel3D
     stages: tuple[Stage, ...]
@@ -83,7 +31,9 @@ class Model:
     recipe: str
     """The settings that it was trained with, as JSON."""
     holistic: HolisticModel | None = None
+    """GFRM's texture models."""
     sdm: "Model | None" = None
+    """SDM's cascade."""
     pct_scorers: tuple[PctScorer, ...] = ()
     pct_start: "Model | None" = None
     """The coarse stages that the PCT methods start from."""
@@ -102,16 +52,5 @@ class Model:
 
     @property
     def views(self) -> YawViews | None:
+        """The views of the 3D shape model, if the stages work on that model's parameters."""
         return self.stages[0].views
-
-
-@kernel
-def judge(responses: Buffer, weights: Buffer, biases: Buffer) -> Buffer:
-    """Logistics of the roots of the last responses. Roots spread out the low values that matter."""
-    roots, chances = np.sqrt(responses[-weights.shape[1] :]), np.empty(len(biases), np.float32)
-    for row in range(len(biases)):
-        log_odds = biases[row]
-        for index in range(len(roots)):
-            log_odds += weights[row, index] * roots[index]
-        chances[row] = 1 / (1 + exponential(clamp(-log_odds, np.float32(-30), np.float32(30))))
-    return chances

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from lineament.errors import InputError
-from lineament.model.model import Confidence, Model
+from lineament.model.confidence import Confidence
+from lineament.model.model import Model
 from lineament.training.cascade.confidence import calibrated
 from lineament.training.cascade.holistic import train_holistic
 from lineament.training.cascade.pct import train_pct

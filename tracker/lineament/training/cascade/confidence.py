@@ -6,7 +6,8 @@ import numpy as np
 
 from lineament.backends.cpu.backend import CpuBackend
 from lineament.fitters.dfrm import Dfrm
-from lineament.model.model import Confidence, Model
+from lineament.model.confidence import Confidence
+from lineament.model.model import Model
 from lineament.shapes import scheme
 from lineament.training.cascade.solvers import logistic_regression
 from lineament.training.cascade.starts import astray, box_start

@@ -8,7 +8,7 @@ import numpy as np
 
 from lineament.arrays import Floats, Ints
 from lineament.backends.cpu.backend import CpuBackend
-from lineament.model.model import Filters, Stage, Update
+from lineament.model.stage import Filters, Stage, Update
 from lineament.model.updates import Estimate, YawViews
 from lineament.responses.map_model import MapModel
 from lineament.responses.network import LearnedFilters

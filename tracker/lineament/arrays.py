@@ -1,4 +1,4 @@
-"""Names for the kinds of array that pass between modules."""
+"""The kinds of array that pass between modules, and the checks on them."""
 
 from typing import Any
 
@@ -17,7 +17,8 @@ Buffer = Any
 Box = tuple[float, float, float, float]
 """Left, top, right, bottom, in pixels."""
 
-MOST_PIXELS, LONGEST_SIDE = 80_000_000, 16384
+MOST_PIXELS = 80_000_000
+LONGEST_SIDE = 16384
 
 
 def check_image(image: object) -> Image:
@@ -26,7 +27,8 @@ def check_image(image: object) -> Image:
         raise InputError(f"The image must be a NumPy array, not {type(image).__name__}.")
     if image.dtype != np.uint8:
         raise InputError(f"The image must be uint8 (0 to 255), not {image.dtype}.")
-    if image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,)) or image.size == 0:
+    is_grey_or_bgr = image.ndim == 2 or image.shape[2:] in ((1,), (3,))
+    if not is_grey_or_bgr or image.size == 0:
         raise InputError(
             "The image must have shape (height, width, 3) for BGR or (height, width) for grey, "
             f"not {image.shape}."
@@ -44,6 +46,7 @@ def as_rows(image: Image) -> tuple[Image, int]:
 
 
 def too_large(width: int, height: int) -> str | None:
+    """Why a picture of this size is refused, or `None` if it is not."""
     if width * height <= MOST_PIXELS and max(width, height) <= LONGEST_SIDE:
         return None
     limit = f"{MOST_PIXELS // 10**6} megapixels and {LONGEST_SIDE} px a side"

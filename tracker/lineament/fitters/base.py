@@ -24,9 +24,12 @@ class Step:
 
     @staticmethod
     def of(response_maps: ResponseMaps, points: Floats, stage: Stage | None = None) -> "Step":
-        return Step(points, response_maps.responses_at(points), response_maps, stage)
+        """The step that ended at `points`, with their responses read from its maps."""
+        responses = response_maps.responses_at(points)
+        return Step(points=points, responses=responses, response_maps=response_maps, stage=stage)
 
     def moved_to(self, points: Floats) -> "Step":
+        """The same maps with other points."""
         return replace(self, points=points, responses=self.response_maps.responses_at(points))
 
     @property
@@ -47,6 +50,8 @@ class Step:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """The landmarks of one face in one image."""
+
     points: Floats
     """`(68, 2)` float32: x then y, 0-based, in iBUG's order."""
     confidence: float
@@ -56,12 +61,13 @@ class Fit:
     responses: Floats
     """`(68,)`: each landmark's response at its point, 0 to 1."""
     start: Floats
+    """`(68, 2)`: the shape that the fit began from."""
     steps: tuple[Step, ...] = ()
     """Empty unless a trace was asked for."""
     refining_seconds: float = 0.0
     """The part of its time that went into refining DFRM's shape."""
     chosen: int = -1
-    """The step whose maps judge `points`: the last of DFRM's, or its best."""
+    """The index of the step whose maps give `responses`: DFRM's last, or its best."""
 
     @property
     def score(self) -> float:
@@ -80,7 +86,7 @@ class Fit:
 
 
 class Fitter(Protocol):
-    """It owns scratch buffers, so only one thread at a time may use it."""
+    """A method, ready to run. It owns scratch buffers, so only one thread at a time may use it."""
 
     def fit(
         self, image: Image, starts: Floats, *, tracking: bool = False, trace: bool = False

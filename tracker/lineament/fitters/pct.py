@@ -8,15 +8,46 @@ from lineament.backends.cpu.backend import CpuBackend
 from lineament.backends.cpu.compiler import kernel
 from lineament.fitters.base import Fitter
 from lineament.fitters.dfrm import Dfrm
-from lineament.fitters.scored import ScoredByExperts
+from lineament.fitters.scored import ScoredByDfrm
 from lineament.model.model import Model
 from lineament.responses.census import CensusCropper, PctScorer
-from lineament.responses.census_kernels import Terms, score_and_slope
+from lineament.responses.census_kernels import ScoreTerms, score_and_slope
 from lineament.shapes.scheme import POINTS
 
-_FIRST_STEP, _LAST_STEP = 0.015, 0.001  # RMS moves of the points, in face widths
+# A step's size is the RMS move of the points, in face widths.
+_FIRST_STEP = 0.015
+_SMALLEST_STEP = 0.001
+_GROWTH_AFTER_A_GAIN = 1.2
 _MOMENTUM = 0.6
 _LIVE_TRIES = 25
+
+
+def build_pct(model: Model, backend: Backend, method: str) -> Fitter:
+    return ScoredByDfrm(Pct(model, method).find_steps, model)
+
+
+class Pct:
+    """The score's basin is narrow, so a few coarse DFRM stages find the place to start."""
+
+    def __init__(self, model: Model, method: str) -> None:
+        assert model.pct_start is not None
+        self._face_space = model.face_space
+        self._coarse = Dfrm(model.pct_start, CpuBackend())
+        self._scorer = next(scorer for scorer in model.pct_scorers if scorer.method == method)
+        self._cropper = CensusCropper(model.face_space, self._scorer.image.face_width)
+
+    def find_steps(self, image: Image, start: Floats, tracking: bool) -> list[Floats]:
+        """The coarse shape, and the refined one."""
+        (coarse,) = self._coarse.fit(image, start[None], tracking=tracking)
+        return [coarse.points, self.refine(image, coarse.points)]
+
+    def refine(self, image: Image, start: Floats, tries: int = _LIVE_TRIES) -> Floats:
+        """The method alone, from any shape."""
+        shape_model = self._scorer.image.shape_model
+        crop = self._cropper.cut(image, start)
+        params = shape_model.params(self._face_space.upright(start))
+        params = climb(self._scorer, crop, params, tries)
+        return self._face_space.carry(shape_model.shapes(params), start)
 
 
 def climb(scorer: PctScorer, crop: Floats, params: Floats, tries: int) -> Floats:
@@ -25,63 +56,46 @@ def climb(scorer: PctScorer, crop: Floats, params: Floats, tries: int) -> Floats
     A step that gains grows; one that loses is undone and halved. It stops after `tries` steps, or
     when the step falls below a thousandth of the face's width.
     """
-    penalty, spread = scorer.prior * scorer.image.shape_model.precisions, scorer.spread
-    vectors = (vector.astype(float) for vector in (params, penalty, spread))
-    return _climb(scorer.terms, crop, tries, *vectors)
+    prior = (scorer.prior * scorer.image.shape_model.precisions).astype(float)
+    spread = scorer.spread.astype(float)
+    return _climb(scorer.terms, crop, tries, params.astype(float), prior, spread)
 
 
 @kernel  # as one call, it does not wait for the interpreter after every step
 def _climb(
-    terms: Terms, crop: Floats, tries: int, params: Floats, penalty: Floats, spread: Floats
+    terms: ScoreTerms, crop: Floats, tries: int, params: Floats, prior: Floats, spread: Floats
 ) -> Floats:
-    step, heading = _FIRST_STEP, np.zeros_like(params)
-    best, gradient = _objective(terms, crop, params, penalty)
+    step = _FIRST_STEP
+    direction = np.zeros_like(params)
+    score, gradient = _objective(terms, crop, params, prior)
     for _ in range(tries):
         uphill = spread * spread * gradient  # steepest ascent in the units that training used
-        heading = _MOMENTUM * heading + _unit(uphill)
-        trial = params + step * POINTS**0.5 * _unit(heading)
-        score, slope = _objective(terms, crop, trial, penalty)
-        if score > best:
-            params, best, gradient, step = trial, score, slope, 1.2 * step
+        direction = _MOMENTUM * direction + _unit(uphill)
+        trial = params + step * POINTS**0.5 * _unit(direction)
+        trial_score, trial_gradient = _objective(terms, crop, trial, prior)
+        if trial_score > score:
+            params = trial
+            score = trial_score
+            gradient = trial_gradient
+            step *= _GROWTH_AFTER_A_GAIN
         else:
-            step, heading = step / 2, np.zeros_like(params)
-            if step < _LAST_STEP:
+            direction = np.zeros_like(params)
+            step /= 2
+            if step < _SMALLEST_STEP:
                 break
     return params
 
 
 @kernel
-def _objective(terms: Terms, crop: Floats, params: Floats, penalty: Floats) -> tuple[float, Floats]:
+def _objective(
+    terms: ScoreTerms, crop: Floats, params: Floats, prior: Floats
+) -> tuple[float, Floats]:
+    """F less the Gaussian shape prior's penalty, and the gradient of that."""
     score, gradient = score_and_slope(terms, crop, params)
-    return score - (penalty * params * params).sum() / 2, gradient - penalty * params
+    return score - (prior * params * params).sum() / 2, gradient - prior * params
 
 
 @kernel
 def _unit(vector: Floats) -> Floats:
+    """The vector at length 1, or zeros if it has no length."""
     return vector / (np.sqrt((vector * vector).sum()) + 1e-12)
-
-
-class Pct:
-    """The score's basin is narrow, so a few coarse DFRM stages find the place to start."""
-
-    def __init__(self, model: Model, method: str) -> None:
-        assert model.pct_start is not None
-        self._face_space, self._coarse = model.face_space, Dfrm(model.pct_start, CpuBackend())
-        self._scorer = next(scorer for scorer in model.pct_scorers if scorer.method == method)
-        self._cropper = CensusCropper(model.face_space, self._scorer.image.face_width)
-
-    def search(self, image: Image, start: Floats, tracking: bool) -> list[Floats]:
-        coarse = self._coarse.fit(image, start[None], tracking=tracking)[0].points
-        return [coarse, self.refine(image, coarse)]
-
-    def refine(self, image: Image, start: Floats, tries: int = _LIVE_TRIES) -> Floats:
-        """The method alone, from any shape."""
-        shape_model, crop = self._scorer.image.shape_model, self._cropper.cut(image, start)
-        params = climb(
-            self._scorer, crop, shape_model.params(self._face_space.upright(start)), tries
-        )
-        return self._face_space.carry(shape_model.shapes(params), start)
-
-
-def build_pct(model: Model, backend: Backend, method: str) -> Fitter:
-    return ScoredByExperts(Pct(model, method).search, model)

@@ -7,14 +7,28 @@ from lineament.backends.base import Backend
 from lineament.backends.cpu.backend import CpuBackend
 from lineament.backends.layout import RIGID, SCALE
 from lineament.fitters.base import Fit, Fitter, Step
-from lineament.fitters.scored import ScoredByExperts
+from lineament.fitters.scored import ScoredByDfrm
 from lineament.model.model import Model
 from lineament.responses.network import LearnedFilters
-from lineament.responses.scene import Viewer
+from lineament.responses.scene import ResponseMaps, Viewer
+from lineament.shapes.model3d import LEAST_PRIOR
 from lineament.shapes.model3d_kernels import mean_shift
 
 _KERNEL_CELLS = (1.5, 1.0, 0.7)  # the density estimate's deviation, narrowing on each set of maps
 _PRIOR_WEIGHT = 2.0
+_STARTING_STEPS = 3  # of Gauss-Newton, to find the parameters of the starting shape
+
+
+def build_rlms(model: Model, backend: Backend) -> Fitter:
+    """Mean-shift finds peaks in the HOG maps of anything, so they cannot give its confidence.
+
+    A network's maps can, as they are empty where no face shows.
+    """
+    rlms = Rlms(model)
+    tracking_stages = model.stages[model.track_from :]
+    if any(isinstance(stage.filters, LearnedFilters) for stage in tracking_stages):
+        return rlms
+    return ScoredByDfrm(rlms.find_steps, model)
 
 
 class Rlms:
@@ -24,53 +38,57 @@ class Rlms:
     """
 
     def __init__(self, model: Model) -> None:
-        self._model, backend = model, CpuBackend()
+        backend = CpuBackend()
+        self._model = model
         self._viewers = [Viewer(stage.filters, backend, model.face_space) for stage in model.stages]
-        self._prior = _PRIOR_WEIGHT * (np.arange(model.shape_model.size) >= RIGID)
-
-    @property
-    def judges_itself(self) -> bool:
-        """Mean-shift finds peaks in HOG maps of anything. A network's know when no face shows."""
-        tracking = self._model.stages[self._model.track_from :]
-        return any(isinstance(stage.filters, LearnedFilters) for stage in tracking)
+        is_non_rigid = np.arange(model.shape_model.size) >= RIGID
+        self._prior = _PRIOR_WEIGHT * is_non_rigid
 
     def fit(
         self, image: Image, starts: Floats, *, tracking: bool = False, trace: bool = False
     ) -> list[Fit]:
-        """Judged by the maps that it climbed, which only `judges_itself` makes honest."""
+        """Confidence comes from the responses at each step's points."""
         fits = []
         for start in starts:
-            steps = self.search(image, start, tracking)
-            chances = self._model.confidence.of(np.array([step.responses for step in steps]))
-            found = steps[-1].points, *chances, steps[-1].responses
-            fits.append(Fit(*found, start.copy(), tuple(steps) if trace else ()))
+            steps = self.find_steps(image, start, tracking)
+            responses = np.array([step.responses for step in steps])
+            confidence, point_confidence = self._model.confidence.of(responses)
+            fit = Fit(
+                points=steps[-1].points,
+                confidence=confidence,
+                point_confidence=point_confidence,
+                responses=steps[-1].responses,
+                start=start.copy(),
+                steps=tuple(steps) if trace else (),
+            )
+            fits.append(fit)
         return fits
 
-    def search(self, image: Image, start: Floats, tracking: bool) -> list[Step]:
-        model, shape_model = self._model, self._model.shape_model
-        (params,), steps = shape_model.fit(start[None], steps=3), []
-        points, _ = shape_model.linearise(params)
+    def find_steps(self, image: Image, start: Floats, tracking: bool) -> list[Step]:
+        """One step for each stage: make its maps around the shape, then shift the shape on them."""
+        model = self._model
+        (params,) = model.shape_model.fit(start[None], steps=_STARTING_STEPS)
+        points, _ = model.shape_model.linearise(params)
         first = model.track_from if tracking else 0
+        steps = []
         for stage, viewer in zip(model.stages[first:], self._viewers[first:], strict=True):
-            response_maps = viewer.look(
-                image, points, model.views.of(params[None])[0] if model.views else 0
-            )
-            for cells in _KERNEL_CELLS:
-                now = (
-                    response_maps.to_face(points) - response_maps.centres
-                ) / response_maps.spacing
-                means = response_maps.centres + response_maps.spacing * mean_shift(
-                    response_maps.maps, now, cells
-                )
-                variance = (cells * response_maps.spacing * params[SCALE]) ** 2
-                shape_model.approach(
-                    params, response_maps.to_image(means), variance * self._prior + 1e-9
-                )
-                points, _ = shape_model.linearise(params)
+            view = model.views.of(params[None])[0] if model.views else 0
+            response_maps = viewer.look(image, points, view)
+            for deviation in _KERNEL_CELLS:
+                points = self._shift(params, points, response_maps, deviation)
             steps.append(Step.of(response_maps, points.astype(np.float32), stage))
         return steps
 
-
-def build_rlms(model: Model, backend: Backend) -> Fitter:
-    rlms = Rlms(model)
-    return rlms if rlms.judges_itself else ScoredByExperts(rlms.search, model)
+    def _shift(
+        self, params: Floats, points: Floats, response_maps: ResponseMaps, deviation: float
+    ) -> Floats:
+        """Move `params`, in place, towards each landmark's local mean. It gives the new points."""
+        shape_model = self._model.shape_model
+        centres = response_maps.centres
+        spacing = response_maps.spacing
+        cells = (response_maps.to_face(points) - centres) / spacing
+        means = centres + spacing * mean_shift(response_maps.maps, cells, deviation)
+        variance = (deviation * spacing * params[SCALE]) ** 2  # in squared pixels
+        prior = variance * self._prior + LEAST_PRIOR
+        shape_model.approach(params, response_maps.to_image(means), prior)
+        return shape_model.linearise(params)[0]

@@ -11,35 +11,48 @@ from lineament.fitters.base import Fit, Step
 from lineament.fitters.dfrm import Dfrm
 from lineament.model.model import Model
 
-Search = Callable[[Image, Floats, bool], Sequence[Floats | Step]]
-"""From an image, a start and whether it is tracking, to the shape after each of its steps."""
+FindSteps = Callable[[Image, Floats, bool], Sequence[Floats | Step]]
+"""From an image, a start and `tracking`, to the shape after each step of a method."""
 
-_DISAGREEMENT = 0.15  # mean distance, in face widths, that halves the confidence
+_HALVING_DISTANCE = 0.15  # mean distance from DFRM's shape, in face widths, that halves confidence
+_FALLOFF_POWER = 6  # how sharply confidence falls around that distance
 
 
-class ScoredByExperts:
-    """Asks the model's experts about the shape that `search` finds, and leaves it as it is."""
+class ScoredByDfrm:
+    """Makes a fitter of a method that only finds shapes.
 
-    def __init__(self, search: Search, model: Model) -> None:
-        self._search, self._face_space = search, model.face_space
-        self._experts = Dfrm(model, CpuBackend())
+    DFRM runs once from the method's shape, which stays as it is. The fit takes DFRM's maps and
+    confidence, and the confidence falls with the distance that DFRM moved away.
+    """
+
+    def __init__(self, find_steps: FindSteps, model: Model) -> None:
+        self._find_steps = find_steps
+        self._face_space = model.face_space
+        self._dfrm = Dfrm(model, CpuBackend())
 
     def fit(
         self, image: Image, starts: Floats, *, tracking: bool = False, trace: bool = False
     ) -> list[Fit]:
-        fits = []
-        for start in starts:
-            path = self._search(image, start, tracking)
-            points = path[-1].points if isinstance(path[-1], Step) else path[-1]
-            (opinion,) = self._experts.fit(image, points[None], tracking=True, trace=True)
-            distance = np.linalg.norm(opinion.points - points, axis=1).mean()
-            doubt = float(distance / max(self._face_space.width(points), 1) / _DISAGREEMENT) ** 6
+        return [self._fit_one(image, start, tracking, trace) for start in starts]
+
+    def _fit_one(self, image: Image, start: Floats, tracking: bool, trace: bool) -> Fit:
+        found = self._find_steps(image, start, tracking)
+        points = found[-1].points if isinstance(found[-1], Step) else found[-1]
+        (dfrm_fit,) = self._dfrm.fit(image, points[None], tracking=True, trace=True)
+
+        steps: tuple[Step, ...] = ()
+        if trace:
+            shown = dfrm_fit.steps[dfrm_fit.chosen]
             steps = tuple(
-                step if isinstance(step, Step) else opinion.steps[opinion.chosen].moved_to(step)
-                for step in (path if trace else ())
+                each if isinstance(each, Step) else shown.moved_to(each) for each in found
             )
-            fit = opinion.moved_to(points, steps)
-            fits.append(
-                replace(fit, confidence=fit.confidence / (1 + doubt), start=start.copy(), chosen=-1)
-            )
-        return fits
+
+        distance = np.linalg.norm(dfrm_fit.points - points, axis=1).mean()
+        face_width = max(self._face_space.width(points), 1)
+        penalty = float(distance / face_width / _HALVING_DISTANCE) ** _FALLOFF_POWER
+        return replace(
+            dfrm_fit.moved_to(points, steps),
+            confidence=dfrm_fit.confidence / (1 + penalty),
+            start=start.copy(),
+            chosen=-1,
+        )

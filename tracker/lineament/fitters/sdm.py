@@ -5,7 +5,7 @@ from lineament.backends.base import Backend
 from lineament.backends.cpu.backend import CpuBackend
 from lineament.fitters.base import Fitter
 from lineament.fitters.dfrm import Dfrm
-from lineament.fitters.scored import ScoredByExperts
+from lineament.fitters.scored import ScoredByDfrm
 from lineament.model.model import Model
 
 
@@ -16,10 +16,10 @@ class Sdm:
         assert model.sdm is not None
         self._cascade = Dfrm(model.sdm, CpuBackend())
 
-    def search(self, image: Image, start: Floats, tracking: bool) -> list[Floats]:
+    def find_steps(self, image: Image, start: Floats, tracking: bool) -> list[Floats]:
         (fit,) = self._cascade.fit(image, start[None], tracking=tracking, trace=True)
         return [step.points for step in fit.steps]
 
 
 def build_sdm(model: Model, backend: Backend) -> Fitter:
-    return ScoredByExperts(Sdm(model).search, model)
+    return ScoredByDfrm(Sdm(model).find_steps, model)

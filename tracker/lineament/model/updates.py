@@ -13,7 +13,7 @@ from lineament.shapes.scheme import POINTS
 
 
 class Estimate(NamedTuple):
-    """What an update writes. Only one of the 3D model uses `params` and changes `views`."""
+    """What an update writes. Only a `ParameterUpdate` uses `params` and changes `views`."""
 
     shapes: Buffer
     params: Buffer
@@ -22,6 +22,8 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class _Regressor:
+    """One linear map for each view."""
+
     weights: Floats
     """`(views, outputs, inputs)`."""
     biases: Floats
@@ -32,7 +34,8 @@ class _Regressor:
         seal_weights("an update's biases", self.biases, views, outputs)
 
     def _regress(self, backend: Backend, vectors: Buffer, views: Buffer, outputs: Buffer) -> None:
-        weights, biases = backend.constant(self.weights), backend.constant(self.biases)
+        weights = backend.constant(self.weights)
+        biases = backend.constant(self.biases)
         backend.regress(vectors, weights, biases, views, outputs)
 
 
@@ -50,14 +53,21 @@ class PointUpdate(_Regressor):
     def __post_init__(self) -> None:
         seal_weights("an update's mean shape", self.mean, POINTS, 2)
         seal_weights("an update's modes", self.modes, None, POINTS, 2)
-        self._seal(1, len(self.modes))
+        self._seal(views=1, outputs=len(self.modes))
 
     def apply(
-        self, backend: Backend, vectors: Buffer, placements: Buffer, outputs: Buffer, to: Estimate
+        self,
+        backend: Backend,
+        vectors: Buffer,
+        placements: Buffer,
+        outputs: Buffer,
+        estimate: Estimate,
     ) -> None:
-        self._regress(backend, vectors, to.views, outputs)
-        mean, modes = backend.constant(self.mean), backend.constant(self.modes)
-        backend.draw_shapes(outputs, mean, modes, placements, to.shapes)
+        """Update `estimate` from the map model's `vectors`. `outputs` is scratch space."""
+        self._regress(backend, vectors, estimate.views, outputs)
+        mean = backend.constant(self.mean)
+        modes = backend.constant(self.modes)
+        backend.draw_shapes(outputs, mean, modes, placements, estimate.shapes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +82,7 @@ class YawViews:
         seal_weights("the views' edges", self.edges, None)
 
     def of(self, params: Floats) -> Ints:
+        """Each face's view, from its row of the shape model's parameters."""
         return (params[:, YAW, None] > self.edges[:-1]).sum(axis=1).astype(np.int32)
 
 
@@ -82,12 +93,20 @@ class ParameterUpdate(_Regressor):
     views: YawViews
 
     def __post_init__(self) -> None:
-        self._seal(len(self.views.edges), self.views.shape_model.size)
+        self._seal(views=len(self.views.edges), outputs=self.views.shape_model.size)
 
     def apply(
-        self, backend: Backend, vectors: Buffer, placements: Buffer, outputs: Buffer, to: Estimate
+        self,
+        backend: Backend,
+        vectors: Buffer,
+        placements: Buffer,
+        outputs: Buffer,
+        estimate: Estimate,
     ) -> None:
-        model, constant = self.views.shape_model, backend.constant
-        self._regress(backend, vectors, to.views, outputs)
-        backend.advance(outputs, placements, constant(self.views.edges), to.params, to.views)
-        backend.pose_shapes(to.params, constant(model.mean), constant(model.modes), to.shapes)
+        """Update `estimate` from the map model's `vectors`. `outputs` is scratch space."""
+        self._regress(backend, vectors, estimate.views, outputs)
+        edges = backend.constant(self.views.edges)
+        backend.advance(outputs, placements, edges, estimate.params, estimate.views)
+        mean = backend.constant(self.views.shape_model.mean)
+        modes = backend.constant(self.views.shape_model.modes)
+        backend.pose_shapes(estimate.params, mean, modes, estimate.shapes)

@@ -9,12 +9,19 @@ from lineament.arrays import Floats, Image, Ints, seal_weights
 from lineament.backends.cpu.backend import CpuBackend
 from lineament.errors import ModelError
 from lineament.responses import census_kernels
+from lineament.responses.census_kernels import NEIGHBOURS, POOLED, ScoreTerms
+from lineament.responses.experts import FACE_WIDTHS
 from lineament.responses.scene import Cropper, Scene
 from lineament.shapes.mesh import PiecewiseAffine
 from lineament.shapes.model2d import ShapeModel2D
 from lineament.shapes.similarity import FaceSpace
 
-_CROP_WIDTHS = 1.7
+_CROP_WIDTHS = 1.7  # the crop's side, in face widths
+_FEATURE_SIDE = 3
+_MOST_SCALES = 4
+_LONGEST_SIDE = 128
+_SHORTEST_REACH = 0.5
+_LONGEST_REACH = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,15 +32,22 @@ class ShapeFreeImage:
     face_width: int
     """Pixels across the face in the crop that is warped."""
     side: int
+    """In pixels, of the largest copy."""
     scales: int
+    """How many copies there are, each half the size of the one before."""
     reach: float
     """The image's side, in face widths."""
     steepness: float
     """Of the sigmoid S, per standard deviation of the crop's grey."""
 
     def __post_init__(self) -> None:
-        sized = 1 <= self.scales <= 4 and 3 << (self.scales - 1) <= self.side <= 128
-        if not (sized and 8 <= self.face_width <= 256 and 0.5 <= self.reach <= 2):
+        if not (
+            1 <= self.scales <= _MOST_SCALES
+            and self.side <= _LONGEST_SIDE
+            and self.side >> (self.scales - 1) >= _FEATURE_SIDE
+            and self.face_width in FACE_WIDTHS
+            and _SHORTEST_REACH <= self.reach <= _LONGEST_REACH
+        ):
             raise ModelError("the shape-free image has a size out of range")
 
     @cached_property
@@ -45,29 +59,35 @@ class ShapeFreeImage:
     @cached_property
     def grids(self) -> list[Ints]:
         """For each scale, its pixels' places in the flat list."""
-        sides = [self.side >> scale for scale in range(self.scales)]
-        firsts = np.cumsum([0, *(side**2 for side in sides)])
-        return [
-            np.arange(n * n).reshape(n, n) + first for n, first in zip(sides, firsts, strict=False)
-        ]
+        grids: list[Ints] = []
+        first = 0
+        for scale in range(self.scales):
+            side = self.side >> scale
+            grids.append(first + np.arange(side * side).reshape(side, side))
+            first += side * side
+        return grids
 
     @cached_property
     def pooled_from(self) -> Ints:
-        """`(pixels of the smaller copies, 4)`."""
-        blocks = [_windows(grid, 2)[::2, ::2].reshape(-1, 4) for grid in self.grids[:-1]]
-        return np.concatenate([np.zeros((0, 4), int), *blocks])
+        """`(pixels of the smaller copies, 4)`: the pixels that each is the mean of."""
+        blocks = [_windows(grid, 2)[::2, ::2].reshape(-1, POOLED) for grid in self.grids[:-1]]
+        return np.concatenate([np.zeros((0, POOLED), int), *blocks])
 
     @cached_property
     def neighbourhoods(self) -> Ints:
-        """`(places for a feature, 9)`."""
-        return np.concatenate([_windows(grid, 3).reshape(-1, 9) for grid in self.grids])
+        """`(places for a feature, 9)`: the pixels of each."""
+        windows = [_windows(grid, _FEATURE_SIDE).reshape(-1, NEIGHBOURS) for grid in self.grids]
+        return np.concatenate(windows)
 
     def warp(self, crop: Floats, shape: Floats) -> Floats:
         """The pixels under a shape in the crop's face units."""
         places = self.mesh.warp(shape)
-        return census_kernels.shape_free(crop, float(self.face_width), places, self.pooled_from)[0]
+        face_width = float(self.face_width)
+        pixels, _ = census_kernels.shape_free(crop, face_width, places, self.pooled_from)
+        return pixels
 
     def features(self, pixels: Floats, neighbours: Ints) -> Floats:
+        """The pseudo census transform of `pixels`, at some rows of `neighbourhoods`."""
         return census_kernels.census(pixels, neighbours, float(self.steepness))
 
 
@@ -94,6 +114,7 @@ class PctScorer:
     """The strong function F of Eq. 7."""
 
     method: str
+    """The name of the method that it was trained for."""
     image: ShapeFreeImage
     places: tuple[int, ...]
     """Each weak function's row of `image.neighbourhoods`."""
@@ -105,7 +126,7 @@ class PctScorer:
     """The weight of the Gaussian shape prior that fitting adds to F."""
 
     def __post_init__(self) -> None:
-        seal_weights("the weak rankers' weights", self.weights, len(self.places), 9)
+        seal_weights("the weak rankers' weights", self.weights, len(self.places), NEIGHBOURS)
         seal_weights("the weak rankers' thresholds", self.thresholds, len(self.places))
         seal_weights("the parameters' spread", self.spread, len(self.image.shape_model.modes))
         known = range(len(self.image.neighbourhoods))
@@ -114,14 +135,25 @@ class PctScorer:
 
     @cached_property
     def neighbours(self) -> Ints:
+        """`(weak functions, 9)`: the pixels that each reads."""
         return self.image.neighbourhoods[list(self.places)]
 
     @cached_property
-    def terms(self) -> census_kernels.Terms:
-        image, mesh, shape_model = self.image, self.image.mesh, self.image.shape_model
-        warp = mesh.corners, mesh.shares, mesh.offsets, float(image.face_width), image.pooled_from
-        weak = self.neighbours, float(image.steepness), self.weights, self.thresholds
-        return shape_model.mean, shape_model.basis, *warp, *weak
+    def terms(self) -> ScoreTerms:
+        image = self.image
+        return ScoreTerms(
+            mean=image.shape_model.mean,
+            basis=image.shape_model.basis,
+            corners=image.mesh.corners,
+            shares=image.mesh.shares,
+            offsets=image.mesh.offsets,
+            face_width=float(image.face_width),
+            pooled_from=image.pooled_from,
+            steepness=float(image.steepness),
+            neighbours=self.neighbours,
+            weights=self.weights,
+            thresholds=self.thresholds,
+        )
 
     def score(self, crop: Floats, params: Floats) -> tuple[float, Floats]:
         """F at the shape model's `params`, and its gradient by them."""

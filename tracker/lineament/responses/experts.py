@@ -9,6 +9,11 @@ from lineament.errors import ModelError
 from lineament.responses.scene import Cropper, Responder, Scene
 from lineament.shapes.scheme import POINTS
 
+FACE_WIDTHS = range(8, 257)
+"""The widths, in pixels, that a model may crop a face to."""
+WIDEST_PATCH = 15
+
+_WINDOWS = (TILE - 1, 2 * TILE - 1)
 _FACE_ROOM = 1.6  # face widths in which a turned head's landmarks lie
 
 
@@ -26,8 +31,9 @@ class HogExperts:
     def __post_init__(self) -> None:
         seal_weights("the experts' weights", self.weights, None, POINTS, ORIENTATIONS, None, None)
         seal_weights("the experts' biases", self.biases, self.views, POINTS)
-        square = self.weights.shape[3] == self.patch and self.patch in range(1, 17, 2)
-        if not (square and self.window + 1 in (TILE, 2 * TILE) and 8 <= self.face_width <= 256):
+        is_square = self.weights.shape[3] == self.patch
+        patch_fits = is_square and self.patch % 2 == 1 and self.patch <= WIDEST_PATCH
+        if not (patch_fits and self.window in _WINDOWS and self.face_width in FACE_WIDTHS):
             raise ModelError("the experts have a patch, window or face width out of range")
 
     def __str__(self) -> str:
@@ -39,6 +45,7 @@ class HogExperts:
 
     @property
     def patch(self) -> int:
+        """The side of what an expert sees, in cells."""
         return int(self.weights.shape[-1])
 
     @property
@@ -58,7 +65,9 @@ class HogReader(Responder):
     """HOG features of an upright crop."""
 
     def __init__(self, scene: Scene, face_width: int, patch: int, window: int) -> None:
-        self._patch, self._width, self._reach = patch, float(face_width), window + patch
+        self._patch = patch
+        self._face_width = float(face_width)
+        self._reach = window + patch  # the cells under one landmark's map, along each axis
         self._cells = TILE * math.ceil((_FACE_ROOM * face_width / CELL + self._reach) / TILE)
         cropper = Cropper(scene, face_width, CELL * self._cells + CELL_BORDER)
         super().__init__(scene, cropper, window, CELL / face_width)
@@ -73,16 +82,27 @@ class HogReader(Responder):
         """Fill `features` only under the landmarks' windows."""
         self.cropper.place(shapes)
         spans = self.cropper.spans
-        self.backend.find_spans(self.centres, self._width, self._cells, self._reach, spans)
+        self.backend.find_spans(self.centres, self._face_width, self._cells, self._reach, spans)
         self.extract()
 
 
 class HogResponder(HogReader):
+    """HOG experts at work on a scene."""
+
     def __init__(self, experts: HogExperts, scene: Scene) -> None:
         super().__init__(scene, experts.face_width, experts.patch, experts.window)
-        constant = scene.backend.constant
-        self._experts = constant(experts.weights), constant(experts.biases), scene.views.device
+        self._weights = scene.backend.constant(experts.weights)
+        self._biases = scene.backend.constant(experts.biases)
+        self._views = scene.views.device
 
     def respond(self, shapes: Buffer) -> None:
         self.extract_under(shapes)
-        self.backend.respond(self.features, self.centres, self._width, *self._experts, self.maps)
+        self.backend.respond(
+            self.features,
+            self.centres,
+            self._face_width,
+            self._weights,
+            self._biases,
+            self._views,
+            self.maps,
+        )

@@ -9,6 +9,8 @@ from lineament.shapes.scheme import POINTS
 
 @dataclass(frozen=True, eq=False)
 class MapModel:
+    """The principal components of each landmark's response map."""
+
     means: Floats
     """`(views, 68, window * window)`."""
     bases: Floats
@@ -16,10 +18,12 @@ class MapModel:
 
     def __post_init__(self) -> None:
         seal_weights("the mean maps", self.means, None, POINTS, None)
-        seal_weights("the map bases", self.bases, *self.means.shape[:2], None, self.means.shape[2])
+        views, _, map_size = self.means.shape
+        seal_weights("the map bases", self.bases, views, POINTS, None, map_size)
 
     @property
     def weight_count(self) -> int:
+        """How many weights a face's maps have in all."""
         return POINTS * int(self.bases.shape[2])
 
     @property
@@ -30,5 +34,7 @@ class MapModel:
     def project(
         self, backend: Backend, maps: Buffer, centres: Buffer, views: Buffer, vectors: Buffer
     ) -> None:
-        means, bases = backend.constant(self.means), backend.constant(self.bases)
+        """Fill `vectors` from each face's maps and their centres."""
+        means = backend.constant(self.means)
+        bases = backend.constant(self.bases)
         backend.project(maps, means, bases, views, centres, vectors)

@@ -12,6 +12,7 @@ from lineament.shapes.scheme import POINTS
 PEAK_DEVIATION = 0.8
 """The width, in output cells, of the Gaussian that a sure landmark's map should be."""
 _PEAK_GAIN = 2 * math.pi * PEAK_DEVIATION**2  # lifts that Gaussian's peak to 1
+_WINDOWS = range(3, 32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,11 +42,12 @@ class LearnedFilters(Network):
     """The network's output is, per landmark, the log-odds of each cell against "not visible"."""
 
     window: int = 7
+    """The side of a response map, in cells."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_filters(self.architecture)
-        if not 3 <= self.window <= 31:
+        if self.window not in _WINDOWS:
             raise ModelError("the network's window is out of range")
 
     def __str__(self) -> str:
@@ -53,6 +55,7 @@ class LearnedFilters(Network):
 
     @property
     def spacing(self) -> float:
+        """Face widths per cell of a map."""
         return self.architecture.spacing
 
     @property

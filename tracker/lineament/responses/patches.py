@@ -7,20 +7,22 @@ import numpy as np
 from lineament.arrays import Buffer
 from lineament.backends.layout import ORIENTATIONS
 from lineament.errors import ModelError
-from lineament.responses.experts import HogReader
+from lineament.responses.experts import FACE_WIDTHS, WIDEST_PATCH, HogReader
 from lineament.responses.scene import Scene
 from lineament.shapes.scheme import POINTS
 
 
 @dataclass(frozen=True, eq=False)
 class HogPatches:
-    """It stands where a stage's filters do, on the CPU only."""
+    """In a stage, it takes the place of the filters. It runs on the CPU only."""
 
     face_width: int
+    """Pixels across the face in the crop."""
     patch: int
+    """A patch's side, in cells."""
 
     def __post_init__(self) -> None:
-        if not (8 <= self.face_width <= 256 and 1 <= self.patch <= 15):
+        if not (self.face_width in FACE_WIDTHS and 1 <= self.patch <= WIDEST_PATCH):
             raise ModelError("the patches have a size or face width out of range")
 
     @property
@@ -36,6 +38,8 @@ class HogPatches:
 
 
 class PatchResponder(HogReader):
+    """Its `maps` hold each landmark's patch."""
+
     def __init__(self, patches: HogPatches, scene: Scene) -> None:
         super().__init__(scene, patches.face_width, patches.patch, window=1)
         self.maps = np.zeros((scene.faces, POINTS, ORIENTATIONS, patches.patch**2), np.float32)
@@ -43,7 +47,7 @@ class PatchResponder(HogReader):
     def respond(self, shapes: Buffer) -> None:
         self.extract_under(shapes)
         self.backend.gather_patches(
-            self.features, self.centres, self._width, self._patch, self.maps
+            self.features, self.centres, self._face_width, self._patch, self.maps
         )
 
     def read(self, shapes: Buffer, responses: Buffer) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from lineament.arrays import Box, Floats
 from lineament.shapes.similarity import FaceSpace, as_complex, as_points
 
-_FACE_PER_BOX = 0.944
+_FACE_PER_BOX = 0.944  # a face's width, in box sides
 _CENTROID_BELOW_CENTRE = 0.051  # in box sides
 
 
@@ -17,7 +17,8 @@ def shape_in_box(face_space: FaceSpace, box: Box, roll: float = 0.0) -> Floats:
     side = (right - left + bottom - top) / 2
     mean = as_complex(face_space.mean)
     in_box = (mean - mean.mean()) * _FACE_PER_BOX + 1j * _CENTROID_BELOW_CENTRE
-    return as_points(in_box * side * np.exp(1j * roll) + complex(left + right, top + bottom) / 2)
+    centre = complex(left + right, top + bottom) / 2
+    return as_points(in_box * side * np.exp(1j * roll) + centre)
 
 
 def typical_box(face_space: FaceSpace, shape: Floats) -> Box:
@@ -27,7 +28,7 @@ def typical_box(face_space: FaceSpace, shape: Floats) -> Box:
 
 
 def box_around(x: float, y: float, width: float, roll: float = 0.0) -> Box:
-    """The same, from a face's centroid and width: the inverse of `shape_in_box`."""
+    """The typical box for a face's centroid and width: the inverse of `shape_in_box`."""
     side = width / _FACE_PER_BOX
     x += _CENTROID_BELOW_CENTRE * side * math.sin(roll)
     y -= _CENTROID_BELOW_CENTRE * side * math.cos(roll)

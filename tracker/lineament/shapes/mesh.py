@@ -7,17 +7,26 @@ from lineament.arrays import Floats, Ints
 from lineament.shapes.mesh_kernels import rasterise, warp_places
 from lineament.shapes.similarity import as_complex
 
+# Subdiv2D drops thin triangles at the hull unless its bounds lie far outside the points.
+_TRIANGULATED_SIZE = 1000
+_TRIANGULATION_BOUNDS = (-20000, -20000, 41000, 41000)
+
+_ON_THE_EDGE = 1e-4  # a share this far below zero still counts as inside
+_SLIVER = 0.5  # of a triangle's area on the mean shape
+_MOST_INSIDE_OUT = 0.25  # of the mesh's area
+
 
 def triangulate(points: Floats) -> Ints:
     """The Delaunay triangles of `(n, 2)` points, as `(triangles, 3)` indices."""
     points = np.ascontiguousarray(points)
-    spread = (points - points.min(axis=0)) / np.ptp(points, axis=0).max() * 1000
-    spread = spread.astype(np.float32)
-    # Subdiv2D drops thin triangles at the hull unless its frame lies far outside.
-    subdivision = cv2.Subdiv2D((-20000, -20000, 41000, 41000))
-    subdivision.insert([(float(x), float(y)) for x, y in spread])
+    scaled = (points - points.min(axis=0)) / np.ptp(points, axis=0).max() * _TRIANGULATED_SIZE
+    scaled = scaled.astype(np.float32)
+    subdivision = cv2.Subdiv2D(_TRIANGULATION_BOUNDS)
+    subdivision.insert([(float(x), float(y)) for x, y in scaled])
     corners = np.array(subdivision.getTriangleList(), np.float32).reshape(-1, 3, 2)
-    return np.abs(corners.view(np.complex64) - spread.view(np.complex64)[:, 0]).argmin(axis=-1)
+    # It gives the corners' coordinates, so each one's index is that of the nearest point.
+    distances = np.abs(corners.view(np.complex64) - scaled.view(np.complex64)[:, 0])
+    return distances.argmin(axis=-1)
 
 
 def warp_map(source: Floats, target: Floats, triangles: Ints, size: tuple[int, int]) -> Floats:
@@ -31,8 +40,13 @@ def warp_map(source: Floats, target: Floats, triangles: Ints, size: tuple[int, i
 
 
 def signed_areas(shape: Floats, triangles: Ints) -> Floats:
+    """Each triangle's area. Its sign changes when the triangle turns over."""
     first, second, third = as_complex(shape).take(triangles.T)
     return ((second - first).conj() * (third - first)).imag / 2
+
+
+def _homogeneous(points: Floats) -> Floats:
+    return np.column_stack([points, np.ones(len(points))])
 
 
 class PiecewiseAffine:
@@ -45,28 +59,37 @@ class PiecewiseAffine:
     def __init__(self, mean: Floats, places: Floats) -> None:
         self.triangles = triangulate(mean)
         self._areas = signed_areas(mean, self.triangles)
-        homogeneous = np.column_stack([mean, np.ones(len(mean))])
-        to_shares = np.linalg.inv(homogeneous[self.triangles])
-        shares = np.column_stack([places, np.ones(len(places))]) @ to_shares
-        home = shares.min(axis=2).argmax(axis=0)
-        self.shares = shares[home, np.arange(len(places))].astype(np.float32)
+        to_barycentric = np.linalg.inv(_homogeneous(mean)[self.triangles])
+        barycentric = _homogeneous(places) @ to_barycentric  # of every place in every triangle
+        own_triangle = barycentric.min(axis=2).argmax(axis=0)
+        each_place = np.arange(len(places))
+
+        self.corners = self.triangles[own_triangle].astype(np.uint8)
+        """`(places, 3)`: the landmarks that each place moves with."""
+        self.shares = barycentric[own_triangle, each_place].astype(np.float32)
         """`(places, 3)`: how much each place follows each of its `corners`."""
-        self.corners = self.triangles[home].astype(np.uint8)
-        self.inside = self.shares.min(axis=1) > -1e-4
+        self.inside = self.shares.min(axis=1) > -_ON_THE_EDGE
         nearest = np.linalg.norm(places[:, None] - mean, axis=2).argmin(axis=1)
-        self.corners[~self.inside], self.shares[~self.inside] = nearest[~self.inside, None], 1 / 3
+        self.corners[~self.inside] = nearest[~self.inside, None]
+        self.shares[~self.inside] = 1 / 3
+
         self.by_triangle = np.lexsort(self.corners.T).astype(np.uint32)
         """The places, in an order that keeps those with the same corners together."""
         self.matrix = np.zeros((len(places), len(mean)), np.float32)
         """`(places, 68)`: the derivative of the warp by the landmarks, the same along x and y."""
-        np.add.at(self.matrix, (np.arange(len(places))[:, None], self.corners), self.shares)
+        np.add.at(self.matrix, (each_place[:, None], self.corners), self.shares)
         self.offsets = (places - self.matrix @ mean).astype(np.float32)
+        """`(places, 2)`: zero inside the mesh."""
+        self._slopes = self._slopes_at_landmarks(mean, to_barycentric)
 
+    def _slopes_at_landmarks(self, mean: Floats, to_barycentric: Floats) -> Floats:
+        """The matrix that takes a shape to `local_affines`: each triangle counts by its area."""
         slopes = np.zeros((len(mean), 2, len(mean)))
-        for triangle, inverse, area in zip(self.triangles, to_shares, self._areas, strict=True):
-            slopes[np.ix_(triangle, range(2), triangle)] += abs(area) * inverse[:2]
-        slopes /= (slopes[:, 0] @ mean[:, 0])[:, None, None]
-        self._slopes = slopes.reshape(-1, len(mean)).astype(np.float32)
+        for corners, inverse, area in zip(self.triangles, to_barycentric, self._areas, strict=True):
+            slopes[np.ix_(corners, range(2), corners)] += abs(area) * inverse[:2]
+        area_around = slopes[:, 0] @ mean[:, 0]  # as the slope of x along x is 1 in every triangle
+        slopes /= area_around[:, None, None]
+        return slopes.reshape(-1, len(mean)).astype(np.float32)
 
     def warp(self, shape: Floats) -> Floats:
         """`(2, places)`: the x and the y of the places on a `(68, 2)` shape."""
@@ -82,6 +105,8 @@ class PiecewiseAffine:
 
         The slivers between closed lips or lids turn over all the time, and do not count.
         """
-        old, new = (signed_areas(shape, self.triangles) / self._areas for shape in (before, after))
-        inside_out = np.abs(self._areas)[new < 0].sum() > np.abs(self._areas).sum() / 4
-        return bool(inside_out or ((old > 0.5) & (new < 0)).any())
+        was_no_sliver = signed_areas(before, self.triangles) / self._areas > _SLIVER
+        turned_over = signed_areas(after, self.triangles) / self._areas < 0
+        areas = np.abs(self._areas)
+        inside_out = areas[turned_over].sum() > _MOST_INSIDE_OUT * areas.sum()
+        return bool(inside_out or (turned_over & was_no_sliver).any())

@@ -15,6 +15,7 @@ SIMILARITY_MODES = 4
 @dataclass(frozen=True, eq=False)
 class ShapeModel2D:
     mean: Floats
+    """`(68, 2)`."""
     modes: Floats
     """`(modes, 68, 2)`, orthonormal. The first four are those of a similarity."""
     deviations: Floats
@@ -29,15 +30,19 @@ class ShapeModel2D:
 
     @cached_property
     def basis(self) -> Floats:
+        """The modes as flat rows: `(modes, 136)`."""
         return self.modes.reshape(len(self.modes), -1)
 
     @cached_property
     def precisions(self) -> Floats:
         """Of a Gaussian prior on the parameters, which leaves the similarity free."""
-        return (np.arange(len(self.modes)) >= SIMILARITY_MODES) / self.deviations**2
+        is_non_rigid = np.arange(len(self.modes)) >= SIMILARITY_MODES
+        return is_non_rigid / self.deviations**2
 
     def params(self, shapes: Floats) -> Floats:
+        """The `(..., modes)` parameters that come nearest to `(..., 68, 2)` shapes."""
         return (shapes - self.mean).reshape(*shapes.shape[:-2], -1) @ self.basis.T
 
     def shapes(self, params: Floats) -> Floats:
+        """The `(..., 68, 2)` shapes of `(..., modes)` parameters."""
         return self.mean + (params @ self.basis).reshape(*params.shape[:-1], POINTS, 2)

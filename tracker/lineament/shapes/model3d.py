@@ -6,19 +6,23 @@ from functools import cached_property
 import numpy as np
 
 from lineament.arrays import Floats, seal_weights
-from lineament.backends.layout import PITCH, RIGID, ROLL, SCALE, X, Y
+from lineament.backends.layout import PITCH, RIGID, ROLL, SCALE, YAW, X, Y
 from lineament.errors import ModelError
 from lineament.shapes import model3d_kernels
 from lineament.shapes.scheme import POINTS
 from lineament.shapes.similarity import FaceSpace
 
-_LABEL_NOISE = 0.01  # in face widths; it weighs the prior on q
+LEAST_PRIOR = 1e-9
+"""Added to every parameter's prior, so that the normal equations are never singular."""
+
+_LABEL_NOISE = 0.01  # in face widths; it weighs the prior
 _FIT_STEPS = 8
 
 
 def rotation(angles: Floats) -> Floats:
     """Rz(roll) Rx(pitch) Ry(yaw) for `(3,)` or `(n, 3)` pitch, yaw, roll."""
-    (sp, sy, sr), (cp, cy, cr) = np.sin(angles).T, np.cos(angles).T
+    sp, sy, sr = np.sin(angles).T  # the sines of pitch, yaw and roll
+    cp, cy, cr = np.cos(angles).T
     rows = [
         [cr * cy - sr * sp * sy, -sr * cp, cr * sy + sr * sp * cy],
         [sr * cy + cr * sp * sy, cr * cp, sr * sy - cr * sp * cy],
@@ -29,7 +33,11 @@ def rotation(angles: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class ShapeModel3D:
-    """Parameters are `(faces, 6 + modes)`: pixels per unit, radians, pixels, and deviations."""
+    """Parameters are `(faces, 6 + modes)`, in the columns that `layout` names.
+
+    The scale is in pixels per face unit, the angles in radians, the shift in pixels, and the
+    non-rigid q in standard deviations.
+    """
 
     mean: Floats
     """`(68, 3)` in face units."""
@@ -44,16 +52,19 @@ class ShapeModel3D:
 
     @property
     def size(self) -> int:
+        """How many parameters a face has."""
         return RIGID + len(self.modes)
 
     def posed(self, params: Floats) -> Floats:
         """`(faces, 68, 3)` points in pixels, with depth measured from the model's origin."""
         solid = self.mean + np.tensordot(params[:, RIGID:], self.modes, 1)
-        posed = solid @ (params[:, SCALE, None, None] * rotation(params[:, PITCH:X]).mT)
-        posed[..., :2] += params[:, None, X:RIGID]
+        rotations = rotation(params[:, PITCH : ROLL + 1])
+        posed = solid @ (params[:, SCALE, None, None] * rotations.mT)
+        posed[..., :2] += params[:, None, X : Y + 1]
         return posed
 
     def project(self, params: Floats) -> Floats:
+        """`(faces, 68, 2)` points in pixels."""
         return self.posed(params)[..., :2]
 
     def linearise(self, params: Floats) -> tuple[Floats, Floats]:
@@ -66,28 +77,32 @@ class ShapeModel3D:
 
         `prior` weighs each parameter's square against a squared pixel.
         """
-        model3d_kernels.approach(
-            params, self.mean, self.modes, np.array(targets, float).ravel(), prior
-        )
+        flat_targets = np.array(targets, float).ravel()
+        model3d_kernels.approach(params, self.mean, self.modes, flat_targets, prior)
 
     def fit(self, shapes: Floats, start: Floats | None = None, steps: int = _FIT_STEPS) -> Floats:
         """The most probable parameters of `(faces, 68, 2)` shapes."""
         params = self._frontal(shapes) if start is None else np.array(start, float, order="C")
         prior = np.zeros(self.size)
-        prior[PITCH:ROLL], prior[RIGID:] = 1.0, 1.0
-        for face, shape in zip(params, shapes, strict=True):
-            weights = prior * (_LABEL_NOISE * face[SCALE]) ** 2 + 1e-9
+        prior[PITCH] = 1
+        prior[YAW] = 1
+        prior[RIGID:] = 1
+        for face_params, shape in zip(params, shapes, strict=True):
+            weights = prior * (_LABEL_NOISE * face_params[SCALE]) ** 2 + LEAST_PRIOR
             for _ in range(steps):
-                self.approach(face, shape, weights)
+                self.approach(face_params, shape, weights)
         return params
 
     @cached_property
-    def _flat(self) -> FaceSpace:
+    def _face_space(self) -> FaceSpace:
         return FaceSpace(self.mean[:, :2])
 
     def _frontal(self, shapes: Floats) -> Floats:
-        turn, centre = (part[:, 0] for part in self._flat.place(shapes))
+        """The parameters of the mean face, seen from the front, laid on each shape."""
+        turn, centre = self._face_space.place(shapes)
         params = np.zeros((len(shapes), self.size))
-        params[:, SCALE], params[:, ROLL] = np.abs(turn), np.angle(turn)
-        params[:, X], params[:, Y] = centre.real, centre.imag
+        params[:, SCALE] = np.abs(turn[:, 0])
+        params[:, ROLL] = np.angle(turn[:, 0])
+        params[:, X] = centre[:, 0].real
+        params[:, Y] = centre[:, 0].imag
         return params

@@ -7,22 +7,36 @@ from lineament.arrays import Floats
 POINTS = 68
 
 JAW = range(17)
-LEFT_BROW, RIGHT_BROW = range(17, 22), range(22, 27)
-NOSE_BRIDGE, NOSE_BASE = range(27, 31), range(31, 36)
-LEFT_EYE, RIGHT_EYE = range(36, 42), range(42, 48)
-OUTER_LIPS, INNER_LIPS = range(48, 60), range(60, 68)
+LEFT_BROW = range(17, 22)
+RIGHT_BROW = range(22, 27)
+NOSE_BRIDGE = range(27, 31)
+NOSE_BASE = range(31, 36)
+LEFT_EYE = range(36, 42)
+RIGHT_EYE = range(42, 48)
+OUTER_LIPS = range(48, 60)
+INNER_LIPS = range(60, 68)
+
+LEFT_EYE_OUTER_CORNER = 36
+RIGHT_EYE_OUTER_CORNER = 45
 
 OPEN_CONTOURS = (JAW, LEFT_BROW, RIGHT_BROW, NOSE_BRIDGE, NOSE_BASE)
 CLOSED_CONTOURS = (LEFT_EYE, RIGHT_EYE, OUTER_LIPS, INNER_LIPS)
 
+# Two points of the left eye, then two of the right. Those at one index lie above each other.
 UPPER_LIDS = [37, 38, 43, 44]
 LOWER_LIDS = [41, 40, 47, 46]
 BROWS_OVER_LIDS = [19, 20, 23, 24]
 
 MIRRORED = np.array([
-    *range(16, -1, -1), *range(26, 16, -1), 27, 28, 29, 30, *range(35, 30, -1),
-    45, 44, 43, 42, 47, 46, 39, 38, 37, 36, 41, 40,
-    *range(54, 47, -1), *range(59, 54, -1), *range(64, 59, -1), 67, 66, 65,
+    *reversed(JAW),
+    *reversed(RIGHT_BROW),
+    *reversed(LEFT_BROW),
+    *NOSE_BRIDGE,
+    *reversed(NOSE_BASE),
+    45, 44, 43, 42, 47, 46,  # the left eye
+    39, 38, 37, 36, 41, 40,  # the right eye
+    54, 53, 52, 51, 50, 49, 48, 59, 58, 57, 56, 55,  # the outer lips
+    64, 63, 62, 61, 60, 67, 66, 65,  # the inner lips
 ])  # fmt: skip
 """The point that each point becomes in a mirror."""
 
@@ -36,7 +50,8 @@ def mirror(shapes: Floats, about: float = 0.0) -> Floats:
 
 def eye_span(shapes: Floats) -> Floats:
     """The distance between the outer eye corners of `(..., 68, 2)` shapes."""
-    return np.linalg.norm(shapes[..., 45, :] - shapes[..., 36, :], axis=-1)
+    across = shapes[..., RIGHT_EYE_OUTER_CORNER, :] - shapes[..., LEFT_EYE_OUTER_CORNER, :]
+    return np.linalg.norm(across, axis=-1)
 
 
 def error_over_eye_span(shapes: Floats, truth: Floats) -> Floats:

@@ -1,6 +1,7 @@
-"""Similarity transforms, and the upright frame in which every stage sees a face.
+"""Similarity transforms, and the upright coordinates in which every stage sees a face.
 
-A point is the complex number x + iy here, so a similarity is `turn * point + centre`.
+A point is the complex number x + iy here, so a similarity is `turn * point + centre`. The
+turn's length is the scale, and its angle is the roll.
 """
 
 from dataclasses import dataclass
@@ -35,15 +36,17 @@ class FaceSpace:
 
     @cached_property
     def _solver(self) -> Complexes:
-        root = np.ones(POINTS)
-        root[JAW] = np.sqrt(_OUTLINE_WEIGHT)
+        """`(2, 68)`: takes a complex shape to its turn and centre, by weighted least squares."""
+        root_weights = np.ones(POINTS)
+        root_weights[JAW] = np.sqrt(_OUTLINE_WEIGHT)
         design = np.stack([as_complex(self.mean), np.ones(POINTS)], axis=1)
-        return np.linalg.pinv(design * root[:, None]) * root
+        return np.linalg.pinv(design * root_weights[:, None]) * root_weights
 
     @cached_property
     def placer(self) -> Floats:
         """`(4, 136)`: takes a flat shape to its turn and centre, as x, y, x, y, for the kernels."""
-        rows = [row for part in self._solver for row in (part.conj(), 1j * part.conj())]
+        turn, centre = self._solver.conj()
+        rows = [turn, 1j * turn, centre, 1j * centre]  # each gives a real or an imaginary part
         return as_points(np.array(rows)).reshape(4, -1)
 
     def place(self, shapes: Floats) -> tuple[Complexes, Complexes]:
@@ -52,7 +55,9 @@ class FaceSpace:
         return solution[..., :1], solution[..., 1:]
 
     def width(self, shapes: Floats) -> Floats:
-        return np.abs(self.place(shapes)[0][..., 0])
+        """The width of each of `(..., 68, 2)` shapes: its pixels per face unit."""
+        turn, _ = self.place(shapes)
+        return np.abs(turn[..., 0])
 
     def upright(self, shapes: Floats, by: Floats | None = None) -> Floats:
         """`shapes` in the face units of the shapes `by`, or in their own."""

@@ -13,20 +13,26 @@ from lineament.backends.layout import (
     REGION,
 )
 
-f32, i32, u32, u64 = np.float32, np.int32, np.uint32, np.uint64
+_INSIDE_EDGE = 0.001  # pixels; a place stays this far short of the last one, to have a neighbour
+
+f32 = np.float32
+i32 = np.int32
+u32 = np.uint32
+u64 = np.uint64
 
 
 @kernel
-def place(shapes: Buffer, placer: Buffer, placements: Buffer, centres: Buffer) -> None:
+def place(shapes: Buffer, placement_matrix: Buffer, placements: Buffer, centres: Buffer) -> None:
     """Find each shape's similarity, and its points in face units."""
     for face in range(len(shapes)):
         flat = shapes[face].reshape(-1)
         for row in range(4):
             total = f32(0)
             for index in range(len(flat)):
-                total += placer[row, index] * flat[index]
+                total += placement_matrix[row, index] * flat[index]
             placements[face, row] = total
-        a, b = placements[face, 0], placements[face, 1]
+        a = placements[face, 0]
+        b = placements[face, 1]
         shrink = f32(1) / (a * a + b * b)
         for point in range(shapes.shape[1]):
             x = shapes[face, point, 0] - placements[face, 2]
@@ -46,20 +52,33 @@ def warp(
 ) -> None:
     """Sample each crop's span bilinearly. Beyond the region, its edge repeats."""
     side = crops.shape[1]
-    places, quads = np.empty(side, u32), np.empty(side, u32)
-    across, down = np.empty(side, f32), np.empty(side, f32)
+    # For one row of a crop: each place's top left pixel, its four neighbours packed in a word,
+    # and how far it lies between them.
+    corners = np.empty(side, u32)
+    quads = np.empty(side, u32)
+    across = np.empty(side, f32)
+    down = np.empty(side, f32)
     for face in range(len(crops)):
-        step, level = regions[face, 2], 0
-        a, b = placements[face, 0] / face_width, placements[face, 1] / face_width
+        # The turn from crop pixels to frame pixels, and the level that is coarse enough for it.
+        a = placements[face, 0] / face_width
+        b = placements[face, 1] / face_width
+        step = regions[face, 2]
+        level = 0
         while level < LEVELS - 1 and a * a + b * b >= (LARGEST_STRIDE * step) ** 2:
-            step, level = step * 2, level + 1
-        last_x, last_y = f32((regions[face, 3] >> level) - 1), f32((regions[face, 4] >> level) - 1)
-        left, top, right, bottom = spans[face, 0], spans[face, 1], spans[face, 2], spans[face, 3]
+            step = step * 2
+            level += 1
+        last_x = f32((regions[face, 3] >> level) - 1)
+        last_y = f32((regions[face, 4] >> level) - 1)
+        left, top, right, bottom = spans[face]
         if last_x < 1 or last_y < 1:
             crops[face] = 0
             continue
+
+        # From here on, lengths are in pixels of that level.
         pixels = pyramids[face].reshape(-1)[LEVEL_TOP[level] * REGION + LEVEL_LEFT[level] :]
-        a, b, middle = a / step, b / step, (side - 1) / 2
+        a = a / step
+        b = b / step
+        middle = (side - 1) / 2
         centre_x = (placements[face, 2] - regions[face, 0] + 0.5) / step - 0.5
         centre_y = (placements[face, 3] - regions[face, 1] + 0.5) / step - 0.5
         for row in range(top, bottom):
@@ -68,18 +87,20 @@ def warp(
             out = crops[face, row, left:right]
             # Three loops, so that the arithmetic on both sides of the gather vectorises.
             for n in range(len(out)):
-                x = clamp(start_x + f32(a) * f32(i32(n)), f32(0), last_x - f32(0.001))
-                y = clamp(start_y + f32(b) * f32(i32(n)), f32(0), last_y - f32(0.001))
-                across[n], down[n] = x - f32(i32(x)), y - f32(i32(y))
-                places[n] = i32(y) * REGION + i32(x)
+                x = clamp(start_x + f32(a) * f32(i32(n)), f32(0), last_x - f32(_INSIDE_EDGE))
+                y = clamp(start_y + f32(b) * f32(i32(n)), f32(0), last_y - f32(_INSIDE_EDGE))
+                across[n] = x - f32(i32(x))
+                down[n] = y - f32(i32(y))
+                corners[n] = i32(y) * REGION + i32(x)
             for n in range(len(out)):
-                at = u64(places[n])
+                at = u64(corners[n])
                 upper = u32(pixels[at]) | u32(pixels[at + u64(1)]) << u32(8)
                 lower = u32(pixels[at + u64(REGION)]) | u32(pixels[at + u64(REGION + 1)]) << u32(8)
                 quads[n] = upper | lower << u32(16)
             for n in range(len(out)):
                 quad = quads[n]
-                above, below = f32(i32(quad & 255)), f32(i32(quad >> 16 & 255))
+                above = f32(i32(quad & 255))
+                below = f32(i32(quad >> 16 & 255))
                 above += (f32(i32(quad >> 8 & 255)) - above) * across[n]
                 below += (f32(i32(quad >> 24)) - below) * across[n]
                 out[n] = above + (below - above) * down[n]
@@ -90,12 +111,13 @@ def standardise(crops: Buffer) -> None:
     """Give each crop zero mean and unit variance, in place."""
     for face in range(len(crops)):
         flat = crops[face].reshape(-1)
-        mean = variance = f32(0)
+        mean = f32(0)
         for index in range(len(flat)):
             mean += flat[index]
         mean /= f32(len(flat))
+        squares = f32(0)
         for index in range(len(flat)):
-            variance += (flat[index] - mean) * (flat[index] - mean)
-        gain = f32(1 / np.sqrt(variance / len(flat) + CROP_NOISE))
+            squares += (flat[index] - mean) * (flat[index] - mean)
+        gain = f32(1 / np.sqrt(squares / len(flat) + CROP_NOISE))
         for index in range(len(flat)):
             flat[index] = (flat[index] - mean) * gain

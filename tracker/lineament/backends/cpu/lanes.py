@@ -14,10 +14,13 @@ from numba.extending import intrinsic, models, overload, register_model
 
 from lineament.backends.cpu.compiler import inlined
 
-_FLOAT, _INDEX = ir.FloatType(), ir.IntType(32)
+_FLOAT = ir.FloatType()
+_INDEX = ir.IntType(32)
 
 
 class Lanes(types.Type):
+    """numba's type for a vector of `width` float32 values."""
+
     def __init__(self, width: int) -> None:
         self.width = width
         super().__init__(name=f"float32x{width}")
@@ -30,18 +33,22 @@ class _LanesModel(models.PrimitiveModel):
 
 
 def _shuffle(builder: Any, one: Any, other: Any, picks: Sequence[int]) -> Any:
+    """A vector of picked lanes. Those of `other` are numbered on from those of `one`."""
     mask = ir.Constant(ir.VectorType(_INDEX, len(picks)), list(picks))
     return builder.shuffle_vector(one, other, mask)
 
 
 def _widened(builder: Any, value: Any, width: int) -> Any:
+    """A vector as it is, or a number in every lane."""
     if isinstance(value.type, ir.VectorType):
         return value
     blank = ir.Constant(ir.VectorType(_FLOAT, width), None)
-    return _shuffle(builder, builder.insert_element(blank, value, _INDEX(0)), blank, [0] * width)
+    in_first_lane = builder.insert_element(blank, value, _INDEX(0))
+    return _shuffle(builder, in_first_lane, blank, [0] * width)
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any, width: int) -> Any:
+    """A pointer to the vector at an array's flat index, which are the first two `args`."""
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
     return builder.bitcast(builder.gep(data, [args[1]]), ir.VectorType(_FLOAT, width).as_pointer())
 
@@ -65,7 +72,10 @@ def _zeros(width: int) -> Any:
     return zeros
 
 
-load8, load16, zeros8, zeros16 = _loader(8), _loader(16), _zeros(8), _zeros(16)
+load8 = _loader(8)
+load16 = _loader(16)
+zeros8 = _zeros(8)
+zeros16 = _zeros(16)
 
 
 @intrinsic
@@ -78,6 +88,8 @@ def store(_typing: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 def _binary(build: Callable[[Any, Any, Any], Any]) -> Any:
+    """A function of two vectors, or of a vector and a number, whose code `build` emits."""
+
     @intrinsic
     def apply(_typing: Any, one: Any, other: Any) -> Any:
         kind = one if isinstance(one, Lanes) else other
@@ -85,12 +97,13 @@ def _binary(build: Callable[[Any, Any, Any], Any]) -> Any:
         def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
             return build(builder, *(_widened(builder, arg, kind.width) for arg in args))
 
-        return kind(*(arg if arg == kind else types.float32 for arg in (one, other))), emit
+        argument_types = [arg if arg == kind else types.float32 for arg in (one, other)]
+        return kind(*argument_types), emit
 
     return apply
 
 
-def _define(symbol: Any, instruction: str) -> None:
+def _overload_operator(symbol: Any, instruction: str) -> None:
     apply = _binary(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=["contract"]))
 
     @overload(symbol)
@@ -100,9 +113,9 @@ def _define(symbol: Any, instruction: str) -> None:
         return None
 
 
-_define(operator.add, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
+_overload_operator(operator.add, "fadd")
+_overload_operator(operator.sub, "fsub")
+_overload_operator(operator.mul, "fmul")
 larger = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 smaller = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 quotient = _binary(lambda builder, a, b: builder.fdiv(a, b))
@@ -112,6 +125,8 @@ with_last_of = _binary(lambda builder, a, b: _shuffle(builder, a, b, [0, 1, 2, 3
 
 @intrinsic
 def root(_typing: Any, lanes: Any) -> Any:
+    """Each lane's square root."""
+
     def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         kind = ir.FunctionType(args[0].type, [args[0].type])
         name = f"llvm.sqrt.v{lanes.width}f32"
@@ -122,6 +137,8 @@ def root(_typing: Any, lanes: Any) -> Any:
 
 @intrinsic
 def joined(_typing: Any, low: Any, high: Any) -> Any:
+    """Two vectors of one width, end to end."""
+
     def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         return _shuffle(builder, args[0], args[1], range(2 * low.width))
 
@@ -140,9 +157,10 @@ def eight_of(_typing: Any, lanes: Any, first: Any, step: Any) -> Any:
 
 
 @inlined
-def blended(grid: Any, at: int, stride: int, right: Any, lower: Any) -> Any:
-    """Eight bilinear values along a row, each `right` of and `lower` than a cell from `at` on."""
-    above, below = load8(grid, at), load8(grid, at + stride)
-    above = above + (load8(grid, at + 1) - above) * right
-    below = below + (load8(grid, at + stride + 1) - below) * right
-    return above + (below - above) * lower
+def bilinear8(grid: Any, at: int, stride: int, part_x: Any, part_y: Any) -> Any:
+    """The values a part of a cell to the right of, and below, the eight cells from `at` on."""
+    above = load8(grid, at)
+    below = load8(grid, at + stride)
+    above = above + (load8(grid, at + 1) - above) * part_x
+    below = below + (load8(grid, at + stride + 1) - below) * part_x
+    return above + (below - above) * part_y

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from lineament.arrays import Floats
 from lineament.backends.base import Work
-from lineament.backends.cpu.onnx_export import export
+from lineament.backends.cpu.onnx_export import INPUT, OUTPUT, export
 from lineament.backends.layers import Architecture
 
 # onnxruntime starts its telemetry as it is imported, unless this is set by then.
@@ -17,8 +17,10 @@ onnxruntime.disable_telemetry_events()  # Windows has only this switch
 
 def _session(graph: bytes, keep_memory: bool = True) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.enable_mem_pattern = options.enable_cpu_mem_arena = keep_memory
+    options.intra_op_num_threads = 1
+    options.inter_op_num_threads = 1
+    options.enable_mem_pattern = keep_memory
+    options.enable_cpu_mem_arena = keep_memory
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
@@ -26,9 +28,11 @@ def free_network(
     architecture: Architecture, weights: Sequence[Floats], biases: Sequence[Floats]
 ) -> Callable[[Floats], Floats]:
     """A call that takes `(1, 1, height, width)` of any size, and holds no memory afterwards."""
-    shapes = (1, 1, "height", "width"), (1, architecture.layers[-1].channels, "rows", "columns")
-    session = _session(export(architecture, weights, biases, *shapes), keep_memory=False)
-    return lambda pixels: session.run(None, {"0": pixels})[0]
+    input_shape = (1, 1, "height", "width")
+    output_shape = (1, architecture.layers[-1].channels, "rows", "columns")
+    graph = export(architecture, weights, biases, input_shape, output_shape)
+    session = _session(graph, keep_memory=False)
+    return lambda pixels: session.run(None, {INPUT: pixels})[0]
 
 
 def bind_network(
@@ -40,12 +44,13 @@ def bind_network(
 ) -> Work:
     """A call that reads `crops` and writes `logits` where they lie, on the calling thread."""
     session = _session(export(architecture, weights, biases, crops.shape, logits.shape))
-    binding, wrap = session.io_binding(), onnxruntime.OrtValue.ortvalue_from_numpy
-    values = wrap(crops), wrap(logits)
-    binding.bind_ortvalue_input("0", values[0])
-    binding.bind_ortvalue_output(str(len(weights)), values[1])
+    bound_crops = onnxruntime.OrtValue.ortvalue_from_numpy(crops)
+    bound_logits = onnxruntime.OrtValue.ortvalue_from_numpy(logits)
+    binding = session.io_binding()
+    binding.bind_ortvalue_input(INPUT, bound_crops)
+    binding.bind_ortvalue_output(OUTPUT, bound_logits)
 
-    def run(_kept_alive: object = values) -> None:
+    def run(_kept_alive: object = (bound_crops, bound_logits)) -> None:
         session.run_with_iobinding(binding)
 
     return run

@@ -6,9 +6,20 @@ from lineament.arrays import Buffer
 from lineament.backends.cpu.compiler import clamp, inlined, kernel, prefetch
 from lineament.backends.layout import LEVEL_LEFT, LEVEL_TOP, LEVELS, REGION
 
-u16, u32 = np.uint16, np.uint32
-_GRAIN = 1 << (LEVELS - 1)
-_CACHE_LINE, _LINES_AHEAD = 64, 2
+# Each colour's share of grey, in 256ths (BT.601).
+_BLUE_SHARE = 29
+_GREEN_SHARE = 150
+_RED_SHARE = 77
+
+_COARSEST_PIXEL = 1 << (LEVELS - 1)  # its side, in pixels of level 0
+_NARROWEST_FACE = 8.0  # pixels
+_WIDEST_FACE = 1e6
+_CACHE_LINE = 64  # bytes
+_ROWS_AHEAD = 2
+
+f32 = np.float32
+u16 = np.uint16
+u32 = np.uint32
 
 
 @kernel
@@ -18,65 +29,74 @@ def _grey_row(pixels: Buffer, channels: int, grey: Buffer) -> None:
             grey[x] = pixels[x]
     else:
         for x in range(len(grey)):
-            blue, green, red = pixels[3 * x], pixels[3 * x + 1], pixels[3 * x + 2]
-            grey[x] = u16(u16(29) * blue + u16(150) * green + u16(77) * red + u16(128)) >> u16(8)
+            blue = u16(_BLUE_SHARE) * pixels[3 * x]
+            green = u16(_GREEN_SHARE) * pixels[3 * x + 1]
+            red = u16(_RED_SHARE) * pixels[3 * x + 2]
+            grey[x] = u16(blue + green + red + u16(128)) >> u16(8)
 
 
 @kernel
 def _halve_row(upper: Buffer, lower: Buffer, out: Buffer) -> None:
+    """The rounded mean of each 2 x 2 block of two rows."""
     for x in range(len(out)):
-        out[x] = (
-            u16(u16(upper[2 * x]) + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + 2) >> 2
-        )
+        total = u16(upper[2 * x]) + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1]
+        out[x] = u16(total + 2) >> 2
 
 
 @inlined
-def _pick_fours(words: Buffer, stride: int, out: Buffer) -> None:
-    """The mean of the four bytes of every `stride`th word."""
+def _mean_of_fours(words: Buffer, stride: int, out: Buffer) -> None:
+    """The rounded mean of the four bytes of every `stride`th word."""
     for x in range(len(out)):
         word = words[np.uint64(x * stride)]
-        out[x] = u32((word & 255) + (word >> 8 & 255) + (word >> 16 & 255) + (word >> 24) + 2) >> 2
+        total = (word & 255) + (word >> 8 & 255) + (word >> 16 & 255) + (word >> 24)
+        out[x] = u32(total + 2) >> 2
 
 
 @kernel
 def _read_region(pixels: Buffer, channels: int, region: Buffer, pyramid: Buffer) -> None:
-    """Level 0. Each pixel is the mean of at most four from the middle of its block.
+    """Fill level 0. Each pixel is the mean of at most four from the middle of its block.
 
-    A large face costs what its rows take to fetch, so from a step of 4 those four lie in one row.
-    The two middle rows take turns.
+    Fetching the frame's rows is most of a large face's cost, so from a step of 4 up those four lie
+    in one row. A block's two middle rows take turns.
     """
-    left, top, step, columns, lines = region[0], region[1], region[2], region[3], region[4]
-    skipped = max(0, step // 2 - 2)
-    first, length = (left + skipped) * channels, columns * step - 2 * skipped
-    words, lower = np.empty(length // 4 + 1, u32), np.empty(length, np.uint8)
+    left, top, step, columns, rows = region
+    skipped = max(0, step // 2 - 2)  # a block's pixels before its middle four
+    first_byte = (left + skipped) * channels
+    length = columns * step - 2 * skipped
+    words = np.empty(length // 4 + 1, u32)
     upper = words.view(np.uint8)[:length]
-    for y in range(lines):
-        row, out = top + y * step + (step // 2 - y % 2 if step > 2 else 0), pyramid[y, :columns]
+    lower = np.empty(length, np.uint8)
+    for y in range(rows):
+        row_in_block = step // 2 - y % 2 if step > 2 else 0
+        row = top + y * step + row_in_block
+        out = pyramid[y, :columns]
         for line in range(2 if step == 2 else 1):  # the processor cannot guess where a row starts
-            ahead = (row + _LINES_AHEAD * step + line) * pixels.shape[1] + first
+            ahead = (row + _ROWS_AHEAD * step + line) * pixels.shape[1] + first_byte
             for byte in range(0, length * channels, _CACHE_LINE):
                 prefetch(pixels, ahead + byte)
-        _grey_row(pixels[row, first:], channels, out if step == 1 else upper)
+        _grey_row(pixels[row, first_byte:], channels, out if step == 1 else upper)
         if step == 2:
-            _grey_row(pixels[row + 1, first:], channels, lower)
+            _grey_row(pixels[row + 1, first_byte:], channels, lower)
             _halve_row(upper, lower, out)
         elif step == 4:  # as constants, the usual strides vectorise
-            _pick_fours(words, 1, out)
+            _mean_of_fours(words, 1, out)
         elif step == 8:
-            _pick_fours(words, 2, out)
+            _mean_of_fours(words, 2, out)
         elif step > 8:
-            _pick_fours(words, step // 4, out)
+            _mean_of_fours(words, step // 4, out)
 
 
 @kernel
 def shrink(pixels: Buffer, channels: int, step: int, out: Buffer) -> None:
     """The mean grey of each `step` x `step` block, from three of its rows. The edge repeats."""
-    height, width = pixels.shape[0], pixels.shape[1] // channels
-    grey, sums = np.empty(width, np.uint8), np.empty(out.shape[1] * step, u16)
+    height = pixels.shape[0]
+    width = pixels.shape[1] // channels
+    grey = np.empty(width, np.uint8)
+    sums = np.empty(out.shape[1] * step, u16)
     for y in range(len(out)):
         sums[:] = 0
         for third in range(3):
-            row = min(y * step + (2 * third + 1) * step // 6, height - 1)
+            row = min(y * step + (2 * third + 1) * step // 6, height - 1)  # the third's middle
             _grey_row(pixels[row], channels, grey)
             for x in range(width):
                 sums[x] += grey[x]
@@ -85,15 +105,15 @@ def shrink(pixels: Buffer, channels: int, step: int, out: Buffer) -> None:
         line[:] = 0
         for offset in range(step):
             for x in range(len(line)):
-                line[x] += np.float32(sums[u32(x * step + offset)]) / np.float32(3 * step)
+                line[x] += f32(sums[u32(x * step + offset)]) / f32(3 * step)
 
 
 @kernel
 def _extent(centre: float, reach: float, step: int, limit: int) -> tuple[int, int]:
     """The first frame pixel and the number of region pixels along one axis."""
     # On a fixed grid, a resting face meets the same pyramid in every frame.
-    grain = _GRAIN * step
-    first = int(clamp(centre - reach, 0.0, float(limit - step))) // grain * grain
+    grid = _COARSEST_PIXEL * step
+    first = int(clamp(centre - reach, 0.0, float(limit - step))) // grid * grid
     last = int(clamp(centre + reach, 0.0, float(limit)))
     return first, max(1, min((last - first) // step, REGION))
 
@@ -103,31 +123,39 @@ def cut_regions(
     pixels: Buffer,
     channels: int,
     shapes: Buffer,
-    placer: Buffer,
+    placement_matrix: Buffer,
     widths: float,
     pyramids: Buffer,
     regions: Buffer,
 ) -> None:
-    """`pixels` is a frame as `(height, width * channels)`. It reads `widths` around a face."""
-    height, width = pixels.shape[0], pixels.shape[1] // channels
+    """Fill each face's region and pyramid, out to `widths` face widths each way from its centre.
+
+    `pixels` is a frame as `(height, width * channels)`.
+    """
+    height = pixels.shape[0]
+    width = pixels.shape[1] // channels
     for face in range(len(shapes)):
-        flat, placement = shapes[face].reshape(-1), np.zeros(4, np.float32)
+        flat = shapes[face].reshape(-1)
+        placement = np.zeros(4, f32)
         for row in range(4):
             for index in range(len(flat)):
-                placement[row] += placer[row, index] * flat[index]
-        reach = clamp(np.hypot(placement[0], placement[1]), 8.0, 1e6)
+                placement[row] += placement_matrix[row, index] * flat[index]
+        face_width = clamp(np.hypot(placement[0], placement[1]), _NARROWEST_FACE, _WIDEST_FACE)
         step = 1
-        while 2 * reach > REGION * step and 2 * step <= min(width, height):
+        while 2 * face_width > REGION * step and 2 * step <= min(width, height):
             step *= 2
-        left, columns = _extent(placement[2], widths * reach, step, width)
-        top, lines = _extent(placement[3], widths * reach, step, height)
-        region, pyramid = regions[face], pyramids[face]
-        region[0], region[1], region[2], region[3], region[4] = left, top, step, columns, lines
+        left, columns = _extent(placement[2], widths * face_width, step, width)
+        top, rows = _extent(placement[3], widths * face_width, step, height)
+        region = regions[face]
+        for index, value in enumerate((left, top, step, columns, rows)):
+            region[index] = value
+
+        pyramid = pyramids[face]
         _read_region(pixels, channels, region, pyramid)
         for level in range(1, LEVELS):
             source = pyramid[LEVEL_TOP[level - 1] :]
-            for y in range(lines >> level):
-                start = LEVEL_LEFT[level]
-                out = pyramid[LEVEL_TOP[level] + y, start : start + (columns >> level)]
-                start = LEVEL_LEFT[level - 1]
-                _halve_row(source[2 * y, start:], source[2 * y + 1, start:], out)
+            source_left = LEVEL_LEFT[level - 1]
+            out_left = LEVEL_LEFT[level]
+            for y in range(rows >> level):
+                out = pyramid[LEVEL_TOP[level] + y, out_left : out_left + (columns >> level)]
+                _halve_row(source[2 * y, source_left:], source[2 * y + 1, source_left:], out)

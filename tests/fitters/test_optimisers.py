@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from helpers import aligner, distance, model, portrait_fit
-from lineament.backends.cpu.backend import CpuBackend
 from lineament.backends.cpu.linear import solve_normal
 from lineament.fitters.gfrm import Alternating, ProjectOut
 from lineament.responses.census import CensusCropper
@@ -37,7 +36,7 @@ def nearby(shape_model, size):
 def test_gfrm_jacobian_matches_finite_differences(template):
     texture_model, maps = template
     free, mean = texture_model.maps, texture_model.maps.shape_model.mean
-    gradients = Alternating(texture_model, CpuBackend()).gradients(texture_model.mean)
+    gradients = Alternating(texture_model).gradients(texture_model.mean)
     analytic = (free.mesh.matrix[:, :, None] * gradients[:, None]).reshape(free.size, -1)
     nudges = 1e-4 * np.eye(136).reshape(-1, 68, 2)
     numeric = (
@@ -65,7 +64,7 @@ def test_each_optimiser_undoes_a_known_warp_of_its_own_template(template, kind):
     texture_model, maps = template
     shape_model = texture_model.maps.shape_model
     start = nearby(shape_model, 0.2)
-    found = kind(texture_model, CpuBackend()).optimise(maps, shape_model.mean, start, FREE)
+    found = kind(texture_model).optimise(maps, shape_model.mean, start, FREE)
     assert distance(found, shape_model.mean) < distance(start, shape_model.mean) / 15
 
 
@@ -80,7 +79,7 @@ def test_what_cannot_be_optimised_gives_back_the_start(template, kind):
         (texture_model, maps, mean * np.float32([-1, 1]), FREE),  # every triangle folded
     ]
     for textures, seen, start, fusion in cases:
-        assert kind(textures, CpuBackend()).optimise(seen, start, start, fusion) is start
+        assert kind(textures).optimise(seen, start, start, fusion) is start
     folded = mean.copy()
     folded[30] = mean[8]
     assert free.mesh.folds(mean, folded)

@@ -1,7 +1,8 @@
-"""What a back end offers. Everything above this line is written once."""
+"""What a back end offers. All code outside the back ends is written once, for both."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,13 +26,16 @@ class Backend(ABC):
     """Memory and kernels of one device, for one thread at a time.
 
     The CPU's kernels document the arguments, and `layout` the buffers. A kernel only writes into
-    the buffers that it is given, so that a sequence of them can be recorded and replayed.
+    the buffers that it is given, so that a sequence of them can be recorded and replayed. The CPU
+    also runs a kernel that is called outside `record`; CUDA does not.
     """
 
     name: str
     description: str
-    batch: int
-    """How many faces to fit at once."""
+    software: str = ""
+    """The versions of the driver and the library, if the device's speed depends on them."""
+    batch_sizes: tuple[int, ...]
+    """The numbers of faces that it works on at once, in rising order."""
 
     place: Kernel
     find_spans: Kernel
@@ -52,25 +56,30 @@ class Backend(ABC):
     def __init__(self) -> None:
         self._constants: dict[int, tuple[NDArray[Any], Buffer]] = {}
 
+    def batches(self, faces: int) -> Iterator[tuple[slice, int]]:
+        """Split the faces into batches: which faces each holds, and how many places it has."""
+        largest = self.batch_sizes[-1]
+        for first in range(0, faces, largest):
+            count = min(faces - first, largest)
+            size = self.batch_sizes[bisect_left(self.batch_sizes, count)]
+            yield slice(first, first + count), size
+
     def constant(self, array: NDArray[Any]) -> Buffer:
         """A model's array on the device, copied there once."""
         if id(array) not in self._constants:
             # Holding the array keeps its id from being reused.
-            self._constants[id(array)] = array, self.copy(array)
+            self._constants[id(array)] = (array, self.copy(array))
         return self._constants[id(array)][1]
 
-    def zeros(self, *shape: int, dtype: DTypeLike = np.float32) -> Buffer:
-        return self.copy(np.zeros(shape, dtype))
+    @abstractmethod
+    def zeros(self, *shape: int, dtype: DTypeLike = np.float32) -> Buffer: ...
 
     @abstractmethod
     def copy(self, array: NDArray[Any]) -> Buffer: ...
 
     @abstractmethod
-    def fetch(self, buffer: Buffer) -> NDArray[Any]:
-        """A copy on the host, of a buffer that no work is writing."""
-
-    @abstractmethod
-    def shared(self, *shape: int, dtype: DTypeLike = np.float32) -> Shared: ...
+    def shared(self, *shape: int, dtype: DTypeLike = np.float32) -> Shared:
+        """Zeros on both sides. Buffers that are made one after another cross in one copy."""
 
     @abstractmethod
     def network(
@@ -84,4 +93,7 @@ class Backend(ABC):
 
     @abstractmethod
     def record(self, work: Work, inputs: Sequence[Shared], outputs: Sequence[Shared]) -> Work:
-        """A call that sends `inputs`, does `work`, and returns with `outputs` on the host."""
+        """A call that sends `inputs`, does `work`, and returns with `outputs` on the host.
+
+        Each such call waits for the device once. Recording may compile, but changes no buffer.
+        """

@@ -1,9 +1,11 @@
-"""Discriminative Fitting of Response Maps: Algorithm 2 of Asthana et al. (2015)."""
+"""Discriminative Fitting of Response Maps: Algorithm 2 of Asthana et al. (2015).
 
-from itertools import repeat
+Each stage filters the image around the current shape, reduces each landmark's response map to a
+few weights (Eq. 7), and regresses a better shape from those weights (Eq. 8).
+"""
 
 from lineament.arrays import Floats, Image
-from lineament.backends.base import Backend
+from lineament.backends.base import Backend, Work
 from lineament.fitters.base import Fit, Step
 from lineament.model.model import Model
 from lineament.model.stage import Stage
@@ -11,23 +13,26 @@ from lineament.model.updates import Estimate
 from lineament.responses.scene import Scene
 from lineament.shapes.scheme import POINTS
 
+_START_FIT_STEPS = 3
+"""Gauss-Newton steps that fit the 3D model's parameters to a starting shape."""
+
 
 class Dfrm:
+    """A `Fitter`. It waits for its back end once for each batch of faces."""
+
     def __init__(self, model: Model, backend: Backend) -> None:
-        self.model, self.backend = model, backend
+        self.model = model
+        self.backend = backend
         self._cascades: dict[int, _Cascade] = {}
 
     def fit(
         self, image: Image, starts: Floats, *, tracking: bool = False, trace: bool = False
     ) -> list[Fit]:
         fits = []
-        for first in range(0, len(starts), self.backend.batch):
-            batch = starts[first : first + self.backend.batch]
-            # Few sizes of batch, so few sets of buffers and graphs. Spare places repeat a face.
-            size = 1 << (len(batch) - 1).bit_length()
+        for faces, size in self.backend.batches(len(starts)):
             if size not in self._cascades:
                 self._cascades[size] = _Cascade(self.model, self.backend, size)
-            fits += self._cascades[size].fit(image, batch, tracking, trace)
+            fits += self._cascades[size].fit(image, starts[faces], tracking, trace)
         return fits
 
 
@@ -35,65 +40,106 @@ class _BoundStage:
     """A stage with the buffers that it works in."""
 
     def __init__(self, stage: Stage, scene: Scene) -> None:
-        self.stage, self.responder = stage, stage.filters.bind(scene)
-        self.vectors = scene.backend.zeros(scene.faces, stage.map_model.vector_size)
-        self.outputs = scene.backend.zeros(scene.faces, stage.update.weights.shape[1])
+        self.stage = stage
+        self.responder = stage.filters.bind(scene)
+        self.map_weights = scene.backend.zeros(scene.faces, stage.map_model.vector_size)
+        self.regressed = scene.backend.zeros(scene.faces, stage.update.weights.shape[1])
 
 
 class _Cascade:
-    """A model's stages for a fixed number of faces."""
+    """A model's stages, for up to a fixed number of faces."""
 
     def __init__(self, model: Model, backend: Backend, faces: int) -> None:
-        self._model, self._backend, count = model, backend, len(model.stages)
-        self._scene = scene = Scene(backend, model.face_space, faces)
-        self._stages = [_BoundStage(stage, scene) for stage in model.stages]
+        self._model = model
+        self._backend = backend
+        self._recordings: dict[tuple[int, bool], Work] = {}
+        # The inputs are made first and the outputs last, so that each group crosses in one copy.
+        self._scene = Scene(backend, model.face_space, faces)
         self._starts = backend.shared(faces, POINTS, 2)
         self._params = backend.shared(faces, model.views.shape_model.size if model.views else 1)
-        self._shapes = backend.shared(count, faces, POINTS, 2)
-        self._responses = backend.shared(count, faces, POINTS)
-
-        inputs = [scene.pyramids, scene.regions, self._starts]
-        inputs += [self._params, scene.views] if model.views else []
-        outputs = [self._shapes, self._responses]
-        self._from_box = backend.record(lambda: self._run(0), inputs, outputs)
-        self._from_last = backend.record(lambda: self._run(model.track_from), inputs, outputs)
-
-    def _run(self, first: int) -> None:
-        """Lines 3 to 7 of Algorithm 2. On the GPU, this loop is what the graph captures."""
-        backend, shapes, views = self._backend, self._starts.device, self._scene.views.device
-        for index in range(first, len(self._stages)):
-            bound = self._stages[index]
-            stage, seen = bound.stage, bound.responder
-            seen.respond(shapes)
-            stage.map_model.project(backend, seen.maps, seen.centres, views, bound.vectors)
-            shapes, responses = self._shapes.device[index], self._responses.device[index]
-            estimate = Estimate(shapes, self._params.device, views)
-            stage.update.apply(backend, bound.vectors, seen.placements, bound.outputs, estimate)
-            seen.read(shapes, responses)
+        self._stages = [_BoundStage(stage, self._scene) for stage in model.stages]
+        self._shapes = backend.shared(len(model.stages), faces, POINTS, 2)
+        self._responses = backend.shared(len(model.stages), faces, POINTS)
 
     def fit(self, image: Image, starts: Floats, tracking: bool, trace: bool) -> list[Fit]:
-        model, padded = self._model, self._starts.host
-        padded[: len(starts)], padded[len(starts) :] = starts, starts[0]
-        self._scene.load(image, padded, tracking)
-        if model.views:  # line 1
-            self._params.host[:] = params = model.views.shape_model.fit(padded, steps=3)
-            self._scene.views.host[:] = model.views.of(params)
-        (self._from_last if tracking else self._from_box)()
+        first_stage = self._model.track_from if tracking else 0
+        self._initialise(image, starts, tracking)
+        iterate = self._recording(first_stage, trace)
+        iterate()
+        return [self._result(face, start, first_stage, trace) for face, start in enumerate(starts)]
 
-        first = model.track_from if tracking else 0
-        traces = self._trace(first) if trace else [()] * len(starts)
-        fits = []
-        for face, start in enumerate(starts):
-            shapes, responses = self._shapes.host[first:, face], self._responses.host[first:, face]
-            best = int(responses.sum(axis=1).argmax()) if model.keep_best else -1  # lines 8 to 10
-            found = shapes[best].copy(), *model.confidence.of(responses), responses[best].copy()
-            fits.append(Fit(*found, start.copy(), traces[face], chosen=best))
-        return fits
+    def _initialise(self, image: Image, starts: Floats, tracking: bool) -> None:
+        """Line 1 of Algorithm 2. Spare places keep an earlier face, whose result is ignored."""
+        count = len(starts)
+        shapes = self._starts.host[:count]
+        shapes[:] = starts
+        self._scene.load(image, shapes, tracking)
+        if views := self._model.views:
+            params = views.shape_model.fit(shapes, steps=_START_FIT_STEPS)
+            self._params.host[:count] = params
+            self._scene.views.host[:count] = views.of(params)
 
-    def _trace(self, first: int) -> list[tuple[Step, ...]]:
-        shapes, responses = self._shapes.host.copy(), self._responses.host.copy()
-        by_stage = [
-            map(Step, shapes[index], responses[index], bound.responder.fetch(), repeat(bound.stage))
-            for index, bound in enumerate(self._stages[first:], first)
-        ]
-        return list(zip(*by_stage, strict=True))
+    def _iterate(self, first_stage: int) -> None:
+        """Lines 3 to 7 of Algorithm 2. It runs once, to be recorded; fits replay the recording."""
+        backend = self._backend
+        views = self._scene.views.device
+        shapes = self._starts.device
+        for index in range(first_stage, len(self._stages)):
+            bound = self._stages[index]
+            stage = bound.stage
+            responder = bound.responder
+
+            # The response maps around the current shape, and their weights (Eq. 7).
+            responder.respond(shapes)
+            stage.map_model.project(
+                backend, responder.maps, responder.centres, views, bound.map_weights
+            )
+
+            # The next shape (Eq. 8), and the responses that score it.
+            shapes = self._shapes.device[index]
+            estimate = Estimate(shapes=shapes, params=self._params.device, views=views)
+            stage.update.apply(
+                backend, bound.map_weights, responder.placements, bound.regressed, estimate
+            )
+            responder.read(shapes, self._responses.device[index])
+
+    def _result(self, face: int, start: Floats, first_stage: int, trace: bool) -> Fit:
+        """Lines 8 to 10 of Algorithm 2: the shape that scores best, or else the last."""
+        shapes = self._shapes.host[first_stage:, face]
+        responses = self._responses.host[first_stage:, face]
+        chosen = int(responses.sum(axis=1).argmax()) if self._model.keep_best else -1
+        confidence, point_confidence = self._model.confidence.of(responses)
+        return Fit(
+            points=shapes[chosen].copy(),
+            confidence=confidence,
+            point_confidence=point_confidence,
+            responses=responses[chosen].copy(),
+            start=start.copy(),
+            steps=self._steps(face, first_stage) if trace else (),
+            chosen=chosen,
+        )
+
+    def _steps(self, face: int, first_stage: int) -> tuple[Step, ...]:
+        return tuple(
+            Step(
+                points=self._shapes.host[index, face].copy(),
+                responses=self._responses.host[index, face].copy(),
+                response_maps=self._stages[index].responder.fetch(face),
+                stage=self._stages[index].stage,
+            )
+            for index in range(first_stage, len(self._stages))
+        )
+
+    def _recording(self, first_stage: int, trace: bool) -> Work:
+        """`_iterate`, with its copies to and from the device. A trace also brings back the maps."""
+        key = (first_stage, trace)
+        if key not in self._recordings:
+            inputs = [*self._scene.inputs, self._starts, self._params]
+            outputs = [self._shapes, self._responses]
+            if trace:
+                for bound in self._stages[first_stage:]:
+                    outputs += bound.responder.outputs
+            self._recordings[key] = self._backend.record(
+                lambda: self._iterate(first_stage), inputs, outputs
+            )
+        return self._recordings[key]

@@ -1,11 +1,15 @@
 """Generative Fitting of Response Maps: Section IV-B of Asthana et al. (2015).
 
-Both optimisers are inverse compositional Gauss-Newton. They differ only in the normal equations.
+The response maps, warped onto the mean shape, are a "texture" with a PCA model of its own (Eqs. 13
+and 14). GFRM moves the shape until the texture is one that this model explains, by inverse
+compositional Gauss-Newton. Its two optimisers differ only in their normal equations.
+
+The back end makes the maps. The optimisers run on the host whatever the device, because their
+products take less time there than a round trip to a GPU.
 """
 
 import bisect
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import replace
 from time import perf_counter
 
@@ -19,158 +23,188 @@ from lineament.fitters.base import Fit, Step
 from lineament.fitters.dfrm import Dfrm
 from lineament.model.model import Model
 from lineament.responses.holistic import Fusion, TextureModel
-from lineament.responses.holistic_kernels import map_gradients, normal_equations
-from lineament.responses.scene import Viewer
+from lineament.responses.holistic_kernels import map_gradients, multiply, normal_equations
+from lineament.responses.scene import GroupViewer, ResponseMaps
 from lineament.shapes.pose import PoseSolver
 from lineament.shapes.scheme import POINTS
 
-_CONVERGED = 5e-4  # RMS move of the points, in face widths
-
-
-def _product(backend: Backend, *matrices: Floats) -> Callable[[Floats], Floats]:
-    """A call that multiplies a vector by each matrix in turn, on the back end."""
-    sizes = [matrices[0].shape[1], *map(len, matrices)]
-    vectors, view = [backend.shared(1, size) for size in sizes], backend.zeros(1, dtype=np.int32)
-    steps = [
-        (
-            source.device,
-            backend.copy(matrix[None].astype(np.float32)),
-            backend.zeros(1, len(matrix)),
-            view,
-            out.device,
-        )
-        for matrix, source, out in zip(matrices, vectors, vectors[1:], strict=False)
-    ]
-
-    def work() -> None:
-        for step in steps:
-            backend.regress(*step)
-
-    run = backend.record(work, vectors[:1], vectors[-1:])
-
-    def multiply(vector: Floats) -> Floats:
-        vectors[0].host[0] = vector
-        run()
-        return np.array(vectors[-1].host[0])
-
-    return multiply
+_CONVERGED_MOVE = 5e-4
+"""An iteration is the last if the points' RMS move is below this, in face widths."""
+_DIVERGED_PARAMETER = POINTS
+"""A parameter this large moves the points by many face widths."""
 
 
 class Optimiser(ABC):
-    def __init__(self, model: TextureModel, backend: Backend) -> None:
-        self.model, self._shape_model = model, model.maps.shape_model
-        self._in_span = _product(backend, model.basis, model.basis.T)
+    """Aligns one view's texture model with a face's response maps. Shapes are in face units."""
 
-    def reconstruct(self, texture: Floats) -> Floats:
-        return self.model.mean + self._in_span(texture - self.model.mean)
-
-    def gradients(self, texture: Floats) -> Floats:
-        maps = self.model.maps
-        return map_gradients(texture.reshape(POINTS, maps.support, -1).copy(), maps.experts.spacing)
+    def __init__(self, model: TextureModel) -> None:
+        self.model = model
+        self._shape_model = model.maps.shape_model
+        self._mesh = model.maps.mesh
+        self._basis_transposed = np.ascontiguousarray(model.basis.T)
 
     @abstractmethod
     def linearise(self, texture: Floats) -> tuple[Floats, Floats]:
         """J'J and J'r, for a small warp of the template by the shape's parameters."""
 
     def optimise(self, maps: Floats, centres: Floats, start: Floats, fusion: Fusion) -> Floats:
-        """A better shape, in face units; or `start`, if the mesh folds or no step can be found."""
-        shape_model, mesh = self._shape_model, self.model.maps.mesh
+        """A better `(68, 2)` shape; or `start`, if the mesh folds or no step can be found.
+
+        `maps` is `(68, window, window)`, and `centres` says where the middle of each lies.
+        """
+        shape_model = self._shape_model
         prior = (fusion.prior * shape_model.precisions).astype(np.float32)
-        params = first = shape_model.params(start)
+        start_params = shape_model.params(start)
+        params = start_params
         for _ in range(fusion.iterations):
             shape = shape_model.shapes(params)
-            hessian, pull = self.linearise(self.model.maps.texture(maps, centres, shape))
-            # To first order, what composing with the inverse of each mode's warp does to `params`.
-            moves = shape_model.modes.transpose(1, 0, 2) @ mesh.local_affines(shape)
-            compose = -shape_model.basis @ moves.transpose(0, 2, 1).reshape(2 * POINTS, -1)
-            hessian = hessian + (compose.T * (prior + fusion.anchor)) @ compose
-            pull = pull - compose.T @ (prior * params + fusion.anchor * (params - first))
-            change = compose @ solve_normal(hessian, pull).astype(np.float32)
+            texture = self.model.maps.texture(maps, centres, shape)
+            hessian, pull = self.linearise(texture)
+
+            # The prior and the anchor act on `params`, so they enter through the composition.
+            composition = self._composition(shape)
+            penalty_gradient = prior * params + fusion.anchor * (params - start_params)
+            hessian = hessian + (composition.T * (prior + fusion.anchor)) @ composition
+            pull = pull - composition.T @ penalty_gradient
+
+            template_warp = solve_normal(hessian, pull).astype(np.float32)
+            change = composition @ template_warp
             params = params + change
-            if not np.abs(params).max() < POINTS:  # a singular Hessian's NaN included
+            if not np.abs(params).max() < _DIVERGED_PARAMETER:  # a singular Hessian's NaN too
                 return start
-            if change @ change < POINTS * _CONVERGED**2:
+            if change @ change < POINTS * _CONVERGED_MOVE**2:
                 break
         shape = shape_model.shapes(params)
-        return start if mesh.folds(start, shape) else shape
+        return start if self._mesh.folds(start, shape) else shape
+
+    def reconstruct(self, texture: Floats) -> Floats:
+        """Eq. 14: the nearest texture that the model can make."""
+        weights = multiply(self.model.basis, texture - self.model.mean)
+        return self.model.mean + multiply(self._basis_transposed, weights)
+
+    def gradients(self, texture: Floats) -> Floats:
+        """`(size, 2)`: a texture's slopes along x and y, per face width."""
+        maps = self.model.maps
+        # The mean texture is read-only, for which numba would compile the kernel again.
+        squares = texture.reshape(POINTS, maps.support, maps.support).copy()
+        return map_gradients(squares, maps.experts.spacing)
+
+    def _composition(self, shape: Floats) -> Floats:
+        """`(modes, modes)`: to first order, how undoing each mode moves the parameters."""
+        modes_by_point = self._shape_model.modes.transpose(1, 0, 2)
+        moves = modes_by_point @ self._mesh.local_affines(shape)
+        return -self._shape_model.basis @ moves.transpose(0, 2, 1).reshape(2 * POINTS, -1)
 
 
 class Alternating(Optimiser):
     """Eq. 17: reconstruct the texture, then align to that reconstruction."""
 
     def linearise(self, texture: Floats) -> tuple[Floats, Floats]:
-        mesh, basis = self.model.maps.mesh, self._shape_model.basis
         template = self.reconstruct(texture)
         hessian, pull = normal_equations(
             self.gradients(template),
             texture - template,
-            mesh.corners,
-            mesh.shares,
-            mesh.by_triangle,
+            self._mesh.corners,
+            self._mesh.shares,
+            self._mesh.by_triangle,
         )
+        # From the landmarks' coordinates to the shape's parameters.
+        basis = self._shape_model.basis
         return basis @ hessian @ basis.T, basis @ pull
 
 
 class ProjectOut(Optimiser):
-    """Eq. 16: align to the mean texture, ignoring whatever the texture basis can explain."""
+    """Eq. 16: align to the mean texture, ignoring whatever the texture basis can explain.
 
-    def __init__(self, model: TextureModel, backend: Backend) -> None:
-        super().__init__(model, backend)
-        flows = model.maps.mesh.matrix @ self._shape_model.modes
-        jacobian = (flows * self.gradients(model.mean)).sum(axis=-1)
-        jacobian -= jacobian @ model.basis.T @ model.basis
-        self._hessian, self._pull = jacobian @ jacobian.T, _product(backend, jacobian)
+    The template never changes, so J and J'J are computed once.
+    """
+
+    def __init__(self, model: TextureModel) -> None:
+        super().__init__(model)
+        flows = self._mesh.matrix @ self._shape_model.modes
+        steepest_descent = (flows * self.gradients(model.mean)).sum(axis=-1)
+        steepest_descent -= steepest_descent @ model.basis.T @ model.basis
+        self._steepest_descent = np.ascontiguousarray(steepest_descent, np.float32)
+        """`(modes, size)`: the transpose of J."""
+        self._hessian = steepest_descent @ steepest_descent.T
 
     def linearise(self, texture: Floats) -> tuple[Floats, Floats]:
-        return self._hessian, self._pull(texture - self.model.mean)
+        return self._hessian, multiply(self._steepest_descent, texture - self.model.mean)
 
 
 class Gfrm:
-    """GFRM from any shape. As a fitter, it refines what DFRM found."""
+    """GFRM from any shape. As a `Fitter`, it refines what DFRM found.
+
+    A batch of faces takes two waits for the back end: one for DFRM, and one for GFRM's maps.
+    """
 
     def __init__(self, model: Model, backend: Backend, alternating: bool) -> None:
-        assert model.holistic is not None
-        self._holistic, self._pools = model.holistic, ThreadpoolController().select(user_api="blas")
-        self.fusion = model.holistic.alternating if alternating else model.holistic.project_out
-        self._dfrm, self._poses = Dfrm(model, backend), PoseSolver(model.shape_model)
+        holistic = model.holistic
+        assert holistic is not None
+        self.fusion = holistic.alternating if alternating else holistic.project_out
+        self._dfrm = Dfrm(model, backend)
+        self._pose_solver = PoseSolver(model.shape_model)
+        self._view_edges = holistic.view_edges
+        experts = [view.maps.experts for view in holistic.views]
+        self._viewer = GroupViewer(experts, backend, model.face_space)
         kind = Alternating if alternating else ProjectOut
-        self._views = [
-            (Viewer(view.maps.experts, backend, model.face_space), kind(view, backend))
-            for view in model.holistic.views
-        ]
-
-    def refine(self, image: Image, start: Floats, fusion: Fusion, trace: bool = False) -> Step:
-        """Filter the image once around `start`, and optimise on those maps."""
-        edges = self._holistic.view_edges
-        view = bisect.bisect(edges, self._poses.yaw(start)) if edges else 0
-        viewer, optimiser = self._views[view]
-        response_maps = viewer.look(image, start)
-        with self._pools.limit(limits=1):  # BLAS's other threads would only spin on such small sums
-            shape = optimiser.optimise(
-                response_maps.maps, response_maps.centres, response_maps.centres, fusion
-            )
-        points = start + fusion.blend * (
-            response_maps.to_image(shape) - response_maps.to_image(response_maps.centres)
-        )
-        step = Step.of(response_maps, points.astype(np.float32))
-        if not trace:
-            return step
-        maps = optimiser.model.maps
-        texture = maps.texture(response_maps.maps, response_maps.centres, shape)
-        textures = np.array([texture, optimiser.reconstruct(texture)])
-        return replace(step, textures=textures.reshape(2, POINTS, maps.support, -1))
+        self._optimisers = [kind(view) for view in holistic.views]
+        self._blas = ThreadpoolController().select(user_api="blas")
 
     def fit(
         self, image: Image, starts: Floats, *, tracking: bool = False, trace: bool = False
     ) -> list[Fit]:
+        dfrm_fits = self._dfrm.fit(image, starts, tracking=tracking, trace=True)
+        began = perf_counter()
+        shapes = [fit.points for fit in dfrm_fits]
+        views = [self._view_of(shape) for shape in shapes]
+        all_maps = self._viewer.look(image, shapes, views)
         fits = []
-        for fit in self._dfrm.fit(image, starts, tracking=tracking, trace=True):
-            began, judge = perf_counter(), fit.steps[fit.chosen].response_maps
-            step = self.refine(image, fit.points, self.fusion, trace)
-            # DFRM's own experts judge, so the score is never below that of the shape it gave.
-            if judge.responses_at(step.points).mean() < fit.score:
-                step = step.moved_to(fit.points)
-            refined = fit.moved_to(step.points, (*fit.steps, step) if trace else ())
-            chosen = fit.chosen % len(fit.steps)
-            fits.append(replace(refined, chosen=chosen, refining_seconds=perf_counter() - began))
+        for dfrm_fit, view, response_maps in zip(dfrm_fits, views, all_maps, strict=True):
+            step = self._optimise(view, response_maps, dfrm_fit.points, self.fusion, trace)
+            fit = _keep_if_no_worse(dfrm_fit, step, trace)
+            ended = perf_counter()
+            fits.append(replace(fit, refining_seconds=ended - began))
+            began = ended
         return fits
+
+    def refine(self, image: Image, start: Floats, fusion: Fusion, trace: bool = False) -> Step:
+        """Filter the image once around a `(68, 2)` shape in pixels, and optimise on those maps."""
+        view = self._view_of(start)
+        (response_maps,) = self._viewer.look(image, [start], [view])
+        return self._optimise(view, response_maps, start, fusion, trace)
+
+    def _view_of(self, shape: Floats) -> int:
+        if not self._view_edges:
+            return 0
+        return bisect.bisect(self._view_edges, self._pose_solver.yaw(shape))
+
+    def _optimise(
+        self, view: int, response_maps: ResponseMaps, start: Floats, fusion: Fusion, trace: bool
+    ) -> Step:
+        """`response_maps` are centred on `start`, so their centres are `start` in face units."""
+        optimiser = self._optimisers[view]
+        maps = response_maps.maps
+        centres = response_maps.centres
+        with self._blas.limit(limits=1):  # BLAS's other threads would only spin on such small sums
+            shape = optimiser.optimise(maps, centres, start=centres, fusion=fusion)
+        move = response_maps.to_image(shape) - response_maps.to_image(centres)
+        points = start + fusion.blend * move
+        step = Step.of(response_maps, points.astype(np.float32))
+        if not trace:
+            return step
+        support = optimiser.model.maps.support
+        texture = optimiser.model.maps.texture(maps, centres, shape)
+        textures = np.array([texture, optimiser.reconstruct(texture)])
+        return replace(step, textures=textures.reshape(2, POINTS, support, support))
+
+
+def _keep_if_no_worse(dfrm_fit: Fit, step: Step, trace: bool) -> Fit:
+    """A traced DFRM fit, moved to GFRM's shape unless DFRM's own maps score that lower."""
+    chosen = dfrm_fit.chosen % len(dfrm_fit.steps)  # from the front, since GFRM's step comes last
+    responses = dfrm_fit.steps[chosen].response_maps.responses_at(step.points)
+    if responses.mean() < dfrm_fit.score:
+        step = step.moved_to(dfrm_fit.points)
+        responses = dfrm_fit.responses
+    steps = (*dfrm_fit.steps, step) if trace else ()
+    return replace(dfrm_fit, points=step.points, responses=responses, steps=steps, chosen=chosen)

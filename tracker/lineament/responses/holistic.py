@@ -13,6 +13,9 @@ from lineament.shapes.mesh import PiecewiseAffine
 from lineament.shapes.model2d import ShapeModel2D
 from lineament.shapes.scheme import POINTS
 
+_MOST_ITERATIONS = 100
+_MOST_VIEWS = 16
+
 
 @dataclass(frozen=True, eq=False)
 class ShapeFreeMaps:
@@ -29,14 +32,17 @@ class ShapeFreeMaps:
 
     @property
     def size(self) -> int:
+        """The length of a texture."""
         return POINTS * self.support**2
 
     @cached_property
     def mesh(self) -> PiecewiseAffine:
+        """The warp W of the squares' cells, from the mean shape onto any other."""
         steps = (np.arange(self.support) - self.support // 2) * self.experts.spacing
         square = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
         mean = self.shape_model.mean
-        return PiecewiseAffine(mean, (mean[:, None] + square).reshape(-1, 2))
+        places = (mean[:, None] + square).reshape(-1, 2)
+        return PiecewiseAffine(mean, places)
 
     def texture(self, maps: Floats, centres: Floats, shape: Floats) -> Floats:
         """Eq. 13, from one face's maps and their centres, for a shape in the same face units."""
@@ -47,7 +53,7 @@ class ShapeFreeMaps:
 
 @dataclass(frozen=True, eq=False)
 class TextureModel:
-    """Eq. 14, for one view."""
+    """Eq. 14, for one view: a texture is the mean plus a mix of the basis."""
 
     maps: ShapeFreeMaps
     mean: Floats
@@ -72,12 +78,15 @@ class Fusion:
     iterations: int
 
     def __post_init__(self) -> None:
-        if min(self.prior, self.anchor, self.blend) < 0 or not 1 <= self.iterations <= 100:
+        negative = min(self.prior, self.anchor, self.blend) < 0
+        if negative or not 1 <= self.iterations <= _MOST_ITERATIONS:
             raise ModelError("GFRM's settings are out of range")
 
 
 @dataclass(frozen=True, eq=False)
 class HolisticModel:
+    """A texture model for each range of yaw, and the settings of each optimiser."""
+
     views: tuple[TextureModel, ...]
     view_edges: tuple[float, ...]
     """The yaws between views, in degrees."""
@@ -85,5 +94,5 @@ class HolisticModel:
     project_out: Fusion
 
     def __post_init__(self) -> None:
-        if not len(self.views) == len(self.view_edges) + 1 <= 16:
+        if not len(self.views) == len(self.view_edges) + 1 <= _MOST_VIEWS:
             raise ModelError("the holistic model's views do not match their edges")

@@ -1,4 +1,4 @@
-"""The sparse sums of GFRM. Its dense products go through the back end's `regress`."""
+"""The sums of GFRM's optimisers. They run on the host, whatever the device."""
 
 import numpy as np
 
@@ -10,34 +10,56 @@ from lineament.shapes.scheme import POINTS
 
 f32 = np.float32
 
+_ROW = 8
+"""One vector holds a place's six entries of J, then its residual, then a zero."""
+_RESIDUAL = 6
+
+
+@kernel
+def multiply(matrix: Buffer, vector: Buffer) -> Buffer:
+    """`matrix @ vector`, on the calling thread. BLAS would wake its other threads for it."""
+    product = np.empty(len(matrix), f32)
+    for row in range(len(matrix)):
+        total = f32(0)
+        for column in range(matrix.shape[1]):
+            total += matrix[row, column] * vector[column]
+        product[row] = total
+    return product
+
 
 @kernel
 def sample_maps(maps: Buffer, centres: Buffer, spacing: float, places: Buffer, out: Buffer) -> None:
     """Eq. 13: each landmark's map at its own share of `(2, places)`, which are overwritten."""
-    each, middle, scale = places.shape[1] // len(maps), f32(maps.shape[1] // 2), f32(1 / spacing)
+    places_per_map = places.shape[1] // len(maps)
+    middle = f32(maps.shape[1] // 2)
+    cells_per_width = f32(1 / spacing)
     for axis in range(2):
         for point in range(len(maps)):
-            own, centre = places[axis, point * each : (point + 1) * each], centres[point, axis]
-            for index in range(each):
-                own[index] = (own[index] - centre) * scale + middle
-    sample(maps, places, out, np.empty_like(places))
+            own = places[axis, point * places_per_map : (point + 1) * places_per_map]
+            centre = centres[point, axis]
+            for index in range(places_per_map):
+                own[index] = (own[index] - centre) * cells_per_width + middle
+    unused_slopes = np.empty_like(places)
+    sample(maps, places, out, unused_slopes)
 
 
 @kernel
 def map_gradients(maps: Buffer, spacing: float) -> Buffer:
     """`(68 * side * side, 2)` differences of `(68, side, side)` maps, one-sided at edges."""
     side = maps.shape[1]
-    out = np.empty((len(maps), side, side, 2), f32)
+    gradients = np.empty((len(maps), side, side, 2), f32)
     for point in range(len(maps)):
         for y in range(side):
-            up, down = max(y - 1, 0), min(y + 1, side - 1)
+            up = max(y - 1, 0)
+            down = min(y + 1, side - 1)
             for x in range(side):
-                left, right = max(x - 1, 0), min(x + 1, side - 1)
-                across = maps[point, y, right] - maps[point, y, left]
-                out[point, y, x, 0] = across / f32((right - left) * spacing)
-                along = maps[point, down, x] - maps[point, up, x]
-                out[point, y, x, 1] = along / f32((down - up) * spacing)
-    return out.reshape(-1, 2)
+                left = max(x - 1, 0)
+                right = min(x + 1, side - 1)
+                rise_x = maps[point, y, right] - maps[point, y, left]
+                gradients[point, y, x, 0] = rise_x / f32((right - left) * spacing)
+                rise_y = maps[point, down, x] - maps[point, up, x]
+                gradients[point, y, x, 1] = rise_y / f32((down - up) * spacing)
+    return gradients.reshape(-1, 2)
 
 
 @kernel
@@ -48,29 +70,42 @@ def normal_equations(
 
     `order` keeps the places of each triangle together, so that its sums stay in registers.
     """
-    hessian, pull = np.zeros((2 * POINTS, 2 * POINTS), f32), np.zeros(2 * POINTS, f32)
-    rows, block = np.zeros((len(order), 8), f32), np.empty((6, 8), f32)
-    for place in range(len(rows)):  # a row of J, and then r
+    rows = np.zeros((len(order), _ROW), f32)
+    for place in range(len(rows)):
         for corner in range(3):
             rows[place, 2 * corner] = shares[place, corner] * gradients[place, 0]
             rows[place, 2 * corner + 1] = shares[place, corner] * gradients[place, 1]
-        rows[place, 6] = residuals[place]
-    a = b = c = d = e = f = zeros8()
+        rows[place, _RESIDUAL] = residuals[place]
+
+    hessian = np.zeros((2 * POINTS, 2 * POINTS), f32)
+    pull = np.zeros(2 * POINTS, f32)
+    block = np.empty((6, _ROW), f32)
+    # The triangle's rows of J'[J r]: one for the x and one for the y of each of its corners.
+    x0 = y0 = x1 = y1 = x2 = y2 = zeros8()
     for index in range(len(order)):
-        at, after = order[index], order[min(index + 1, len(order) - 1)]
-        row = load8(rows, 8 * np.int64(at))
-        a, b, c = a + rows[at, 0] * row, b + rows[at, 1] * row, c + rows[at, 2] * row
-        d, e, f = d + rows[at, 3] * row, e + rows[at, 4] * row, f + rows[at, 5] * row
-        same = at != after
+        place = order[index]
+        row = load8(rows, _ROW * np.int64(place))
+        x0 = x0 + rows[place, 0] * row
+        y0 = y0 + rows[place, 1] * row
+        x1 = x1 + rows[place, 2] * row
+        y1 = y1 + rows[place, 3] * row
+        x2 = x2 + rows[place, 4] * row
+        y2 = y2 + rows[place, 5] * row
+
+        next_place = order[min(index + 1, len(order) - 1)]
+        triangle_goes_on = place != next_place
         for corner in range(3):
-            same &= corners[at, corner] == corners[after, corner]
-        if same:
+            triangle_goes_on &= corners[place, corner] == corners[next_place, corner]
+        if triangle_goes_on:
             continue
-        for one, sums in enumerate((a, b, c, d, e, f)):
-            store(block, 8 * one, sums)
-            line = 2 * corners[at, one // 2] + one % 2
-            pull[line] += block[one, 6]
+
+        # Add the triangle's sums to those of its landmarks.
+        for entry, sums in enumerate((x0, y0, x1, y1, x2, y2)):
+            store(block, _ROW * entry, sums)
+            coordinate = 2 * corners[place, entry // 2] + entry % 2
+            pull[coordinate] += block[entry, _RESIDUAL]
             for other in range(6):
-                hessian[line, 2 * corners[at, other // 2] + other % 2] += block[one, other]
-        a = b = c = d = e = f = zeros8()
+                other_coordinate = 2 * corners[place, other // 2] + other % 2
+                hessian[coordinate, other_coordinate] += block[entry, other]
+        x0 = y0 = x1 = y1 = x2 = y2 = zeros8()
     return hessian, pull

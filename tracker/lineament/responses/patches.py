@@ -2,14 +2,11 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from lineament.arrays import Buffer
 from lineament.backends.layout import ORIENTATIONS
 from lineament.errors import ModelError
 from lineament.responses.experts import FACE_WIDTHS, WIDEST_PATCH, HogReader
 from lineament.responses.scene import Scene
-from lineament.shapes.scheme import POINTS
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +39,7 @@ class PatchResponder(HogReader):
 
     def __init__(self, patches: HogPatches, scene: Scene) -> None:
         super().__init__(scene, patches.face_width, patches.patch, window=1)
-        self.maps = np.zeros((scene.faces, POINTS, ORIENTATIONS, patches.patch**2), np.float32)
+        self.allocate_maps(ORIENTATIONS, patches.patch**2)
 
     def respond(self, shapes: Buffer) -> None:
         self.extract_under(shapes)

@@ -10,7 +10,7 @@ from lineament.arrays import Box, Floats, Image, check_image
 from lineament.choices import DEVICES
 from lineament.errors import InputError
 from lineament.fitters.base import Fit
-from lineament.fitters.methods import METHODS, build_fitter, supported_methods
+from lineament.fitters.methods import METHODS, supported_methods
 from lineament.model.files import load_model
 from lineament.model.model import Model
 from lineament.shapes.boxes import shape_in_box
@@ -38,9 +38,7 @@ class Aligner:
         if method not in methods:
             which = "This model" if isinstance(model, Model) else f"The model {model}"
             raise InputError(f"{which} is not trained for {method}, only for {', '.join(methods)}.")
-        self.fitter, self.device = choose_device(
-            device, lambda backend: build_fitter(method, self.model, backend), self.model.face_space
-        )
+        self.fitter, self.device = choose_device(device, method, self.model)
 
     def fit(
         self,

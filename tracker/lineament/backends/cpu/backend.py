@@ -23,7 +23,7 @@ _KERNELS = {
 }
 
 
-class _Tape:
+class _Recorder:
     """Calls kernels or, while there is a list of `calls`, notes them there."""
 
     calls: list[Work] | None = None
@@ -32,35 +32,39 @@ class _Tape:
         if self.calls is None:
             kernel(*arguments)
             return
-        if is_jitted(kernel):  # the types never change, so numba need not look at them again
-            kernel = cast(Any, kernel).compile(tuple(map(typeof, arguments)))
+        if is_jitted(kernel):
+            # The types never change, so numba need not look at them on every replay.
+            types = tuple(typeof(argument) for argument in arguments)
+            kernel = cast(Any, kernel).compile(types)
         self.calls.append(partial(kernel, *arguments))
 
 
 class CpuBackend(Backend):
-    name, description = "cpu", "CPU"
-    batch = 1  # one face's buffers stay in the cache
+    name = "cpu"
+    description = "CPU"
+    batch_sizes: tuple[int, ...] = (1,)  # one face's buffers stay in the cache
 
     def __init__(self) -> None:
         super().__init__()
-        self._tape = _Tape()
+        self._recorder = _Recorder()
         for module, names in _KERNELS.items():
             for name in names:
-                setattr(self, name, partial(self._tape.call, getattr(module, name)))
+                setattr(self, name, partial(self._recorder.call, getattr(module, name)))
+
+    def zeros(self, *shape: int, dtype: DTypeLike = np.float32) -> Buffer:
+        return self.copy(np.zeros(shape, dtype))
 
     def copy(self, array: NDArray[Any]) -> Buffer:
+        """The copy starts on a cache line."""
         memory = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
         start = -memory.ctypes.data % _CACHE_LINE
         aligned = memory[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
         aligned[...] = array
         return aligned
 
-    def fetch(self, buffer: Buffer) -> NDArray[Any]:
-        return np.array(buffer)
-
     def shared(self, *shape: int, dtype: DTypeLike = np.float32) -> Shared:
         array = self.zeros(*shape, dtype=dtype)
-        return Shared(array, array)
+        return Shared(host=array, device=array)
 
     def network(
         self,
@@ -74,19 +78,19 @@ class CpuBackend(Backend):
         cells = architecture.cells
         logits = self.zeros(len(crops), architecture.layers[-1].channels, cells, cells)
         run = bind_network(architecture, weights, biases, crops[:, None], logits)
-        return partial(self._tape.call, run), logits
+        return partial(self._recorder.call, run), logits
 
     def record(self, work: Work, inputs: Sequence[Shared], outputs: Sequence[Shared]) -> Work:
         """Like a CUDA graph, the replay skips all the Python between the kernels."""
-        tape: list[Work] = []
-        self._tape.calls = tape
+        calls: list[Work] = []
+        self._recorder.calls = calls
         try:
             work()
         finally:
-            self._tape.calls = None
+            self._recorder.calls = None
 
         def replay() -> None:
-            for call in tape:
+            for call in calls:
                 call()
 
         return replay

@@ -1,1 +1,1 @@
-"""CuPy kernels. Only `backend` and `kernels` import CuPy."""
+"""An NVIDIA GPU as a back end, through CuPy. Only `driver` can be imported without CuPy."""

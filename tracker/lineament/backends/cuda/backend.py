@@ -1,79 +1,82 @@
-"""An NVIDIA GPU as a back end: pinned buffers, and all the work of a fit in one CUDA graph."""
+"""An NVIDIA GPU as a back end: all the work of a fit, with its copies, is one CUDA graph."""
 
-import math
-import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import cupy
-import cupyx
 import numpy as np
+from cupy.cuda import runtime
 from numpy.typing import DTypeLike, NDArray
 
 from lineament.arrays import Buffer, Floats
-from lineament.backends.base import Backend, Shared, Work
+from lineament.backends.base import Backend, Kernel, Shared, Work
+from lineament.backends.cuda.kernels import crops, hog, maps, updates
+from lineament.backends.cuda.kernels.network import Convolution, convolve
+from lineament.backends.cuda.kernels.threads import THREADS, Launch
+from lineament.backends.cuda.memory import Memory
 from lineament.backends.layers import Architecture
-from lineament.backends.layout import ORIENTATIONS
-
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore", FutureWarning)  # cupyx.jit calls itself experimental
-    from lineament.backends.cuda import kernels
-
-_BLOCK = 64  # small, so that the few thousand threads of one face spread over the whole GPU
+from lineament.errors import DeviceError
 
 
-def _launch(kernel: Any, threads: int, *arguments: Any) -> None:
-    single = [np.float32(value) if isinstance(value, float) else value for value in arguments]
-    typed = [np.int32(value) if isinstance(value, int) else value for value in (*single, threads)]
-    kernel((math.ceil(threads / _BLOCK),), (_BLOCK,), tuple(typed))
+def _recorded(plan: Callable[..., Launch]) -> Kernel:
+    """A method that adds a kernel's launch to the recording."""
+
+    def add(backend: "CudaBackend", *arguments: Any) -> None:
+        backend.add_launch(plan(*arguments))
+
+    return add
+
+
+def _is_buffer(value: object) -> bool:
+    return isinstance(value, cupy.ndarray)
 
 
 class CudaBackend(Backend):
+    """It has a stream of its own, so several may work at once, and each may change threads."""
+
     name = "cuda"
-    batch = 16
+    # Few sizes, so few sets of buffers and graphs. The last holds every face of a frame.
+    batch_sizes = (1, 2, 4, 8, 16, 32, 48, 64)
+
+    place = _recorded(crops.place)
+    warp = _recorded(crops.warp)
+    standardise = _recorded(crops.standardise)
+    respond = _recorded(hog.respond)
+    hog = _recorded(hog.hog)
+    locate = _recorded(maps.locate)
+    project = _recorded(maps.project)
+    read_responses = _recorded(maps.read_responses)
+    regress = _recorded(updates.regress)
+    draw_shapes = _recorded(updates.draw_shapes)
+    advance = _recorded(updates.advance)
+    pose_shapes = _recorded(updates.pose_shapes)
 
     def __init__(self) -> None:
+        """It takes no GPU memory until it is given work."""
         super().__init__()
-        properties = cupy.cuda.runtime.getDeviceProperties(cupy.cuda.runtime.getDevice())
-        self.description = properties["name"].decode()
-        self._stream = cupy.cuda.Stream(non_blocking=True)
-        self._scratches: dict[tuple[int, ...], Buffer] = {}
+        self._device_number = runtime.getDevice()
+        self.description = runtime.getDeviceProperties(self._device_number)["name"].decode()
+        self.software = f"CUDA driver {runtime.driverGetVersion()}, CuPy {cupy.__version__}"
+        self._launches: list[Launch] | None = None
+        self.compiled_kernels: set[Any] = set()
+        self._layer_weights: dict[tuple[Convolution, int], tuple[Floats, Buffer]] = {}
+
+    def find_spans(self, *arguments: Any) -> None:
+        """A GPU computes a whole crop sooner than it finds the part that is needed."""
+
+    def zeros(self, *shape: int, dtype: DTypeLike = np.float32) -> Buffer:
+        with self._device():
+            return self._memory.zeros(shape, dtype)
 
     def copy(self, array: NDArray[Any]) -> Buffer:
-        with self._stream:
-            buffer = cupy.array(np.ascontiguousarray(array))
-        self._stream.synchronize()
-        return buffer
-
-    def fetch(self, buffer: Buffer) -> NDArray[Any]:
-        return np.asarray(cupy.asnumpy(buffer, self._stream))
+        with self._device():
+            return self._memory.copy(array)
 
     def shared(self, *shape: int, dtype: DTypeLike = np.float32) -> Shared:
-        return Shared(cupyx.zeros_pinned(shape, dtype), self.zeros(*shape, dtype=dtype))
-
-    def record(self, work: Work, inputs: Sequence[Shared], outputs: Sequence[Shared]) -> Work:
-        runtime, stream = cupy.cuda.runtime, self._stream
-        with stream:
-            work()  # compiles and allocates, neither of which may happen during capture
-            stream.synchronize()
-            stream.begin_capture()
-            try:
-                # CuPy's own copies refuse to be captured, as they cannot know the memory is pinned.
-                for host, device in inputs:
-                    ends = device.data.ptr, host.ctypes.data
-                    runtime.memcpyAsync(*ends, host.nbytes, runtime.memcpyHostToDevice, stream.ptr)
-                work()
-                for host, device in outputs:
-                    ends = host.ctypes.data, device.data.ptr
-                    runtime.memcpyAsync(*ends, host.nbytes, runtime.memcpyDeviceToHost, stream.ptr)
-            finally:
-                graph = stream.end_capture()
-
-        def replay(_kept_alive: object = (work, inputs, outputs)) -> None:
-            graph.launch(stream)
-            stream.synchronize()
-
-        return replay
+        with self._device():
+            return self._memory.shared(shape, dtype)
 
     def network(
         self,
@@ -82,78 +85,125 @@ class CudaBackend(Backend):
         biases: Sequence[Floats],
         crops: Buffer,
     ) -> tuple[Work, Buffer]:
-        outputs, calls = [crops.reshape(len(crops), 1, *crops.shape[1:])], []
-        for wire, weight, bias in zip(architecture.wiring, weights, biases, strict=True):
-            layer = wire.layer
-            out = self.zeros(len(crops), layer.channels, wire.side, wire.side)
-            filters = self.constant(weight), self.constant(bias), layer.stride, wire.padding
-            after = outputs[layer.add or 0], wire.enlarge, 0.0 if layer.relu else -math.inf
-            calls.append((out.size, outputs[wire.source], *filters, *after, out))
+        outputs = [crops]
+        launches = []
+        for index, wire in enumerate(architecture.wiring):
+            layer = Convolution.of(wire, is_last=index == len(architecture.wiring) - 1)
+            if layer.is_last:
+                out = self.zeros(len(crops), layer.channels, layer.side, layer.side)
+            else:
+                out = self.zeros(len(crops), layer.pixels, layer.channels)
+            launch = convolve(
+                layer,
+                source=outputs[wire.source],
+                weights=self._arranged(layer, weights[index]),
+                biases=self.constant(biases[index]),
+                added=outputs[wire.layer.add or 0],
+                out=out,
+            )
+            launches.append(launch)
             outputs.append(out)
 
         def run() -> None:
-            for call in calls:
-                _launch(kernels.convolve, *call)
+            for launch in launches:
+                self.add_launch(launch)
 
         return run, outputs[-1]
 
-    def _scratch(self, *shape: int) -> Buffer:
-        """Memory between two kernels. They run in order on one stream, so one buffer serves all."""
-        if shape not in self._scratches:
-            self._scratches[shape] = self.zeros(*shape)
-        return self._scratches[shape]
+    def add_launch(self, launch: Launch) -> None:
+        if self._launches is None:
+            raise RuntimeError("A CUDA kernel runs only as a part of recorded work.")
+        self._launches.append(launch)
 
-    def place(self, *arguments: Any) -> None:
-        _launch(kernels.place, arguments[-1].size // 2, *arguments)
+    def record(self, work: Work, inputs: Sequence[Shared], outputs: Sequence[Shared]) -> Work:
+        launches: list[Launch] = []
+        self._launches = launches
+        try:
+            work()
+        finally:
+            self._launches = None
+        with self._device():
+            self._compile(launches)
+            graph = self._capture(launches, inputs, outputs)
+        return _Replay(
+            graph=graph,
+            stream=self._stream,
+            device_number=self._device_number,
+            buffers=(launches, inputs, outputs),
+        )
 
-    def find_spans(self, *_arguments: Any) -> None:
-        """A GPU computes a whole crop sooner than it finds the part that is needed."""
+    def _device(self) -> Any:
+        """A context that selects this back end's GPU. Each thread has a selection of its own."""
+        return cupy.cuda.Device(self._device_number)
 
-    def warp(self, *arguments: Any) -> None:
-        *source, _spans, crops = arguments
-        _launch(kernels.warp, crops.size, *source, crops)
+    @cached_property
+    def _stream(self) -> Any:
+        # Non-blocking, so that others' work on the default stream cannot break a capture.
+        return cupy.cuda.Stream(non_blocking=True)
 
-    def hog(self, crops: Buffer, _spans: Buffer, _patch: int, features: Buffer) -> None:
-        cells = features.size // features.shape[1]
-        _launch(kernels.hog_cells, cells * ORIENTATIONS, crops, features)
-        _launch(kernels.hog_sums, cells, features)
+    @cached_property
+    def _memory(self) -> Memory:
+        return Memory(self._stream)
 
-    def respond(self, *arguments: Any) -> None:
-        features, centres, width, weights, biases, views, maps = arguments
-        faces, points, window, _ = maps.shape
-        scores = self._scratch(faces, points, window + 1, window + 1)
-        sizes = features.shape[2], window + weights.shape[3]
-        _launch(kernels.score, scores.size, features, centres, width, weights, views, scores)
-        _launch(kernels.respond, maps.size, scores, centres, width, *sizes, biases, views, maps)
+    def _arranged(self, layer: Convolution, weights: Floats) -> Buffer:
+        """A layer's weights on the GPU, in its kernel's order, copied there once."""
+        key = (layer, id(weights))
+        if key not in self._layer_weights:
+            # Holding the array keeps its id from being reused.
+            self._layer_weights[key] = (weights, self.copy(layer.arrange(weights)))
+        return self._layer_weights[key][1]
 
-    def standardise(self, crops: Buffer) -> None:
-        sums = self._scratch(*crops.shape[:2], 2)
-        _launch(kernels.sum_columns, sums.size // 2, crops, sums)
-        _launch(kernels.standardise, crops.size, crops, sums)
+    def _compile(self, launches: Sequence[Launch]) -> None:
+        """Launch each new kernel once, on spare buffers.
 
-    def locate(self, logits: Buffer, spacing: float, gain: float, *out: Buffer) -> None:
-        sums = self._scratch(*logits.shape[:3], 2)
-        _launch(kernels.sum_odds, sums.size // 2, logits, sums)
-        _launch(kernels.locate, out[-1].size, logits, spacing, gain, sums, *out)
+        Only a launch compiles and loads a kernel, and that must not happen during a capture.
+        """
+        for launch in launches:
+            if launch.kernel in self.compiled_kernels:
+                continue
+            spares = tuple(
+                self._memory.zeros(value.shape, value.dtype) if _is_buffer(value) else value
+                for value in launch.arguments
+            )
+            self._start(replace(launch, arguments=spares))
+            self._stream.synchronize()  # before the spares are freed
+            self.compiled_kernels.add(launch.kernel)
 
-    def project(self, maps: Buffer, means: Buffer, bases: Buffer, *rest: Buffer) -> None:
-        threads = len(maps) * bases.shape[1] * bases.shape[2]
-        _launch(kernels.project, threads, maps, means, bases, *rest)
+    def _capture(
+        self, launches: Sequence[Launch], inputs: Sequence[Shared], outputs: Sequence[Shared]
+    ) -> Any:
+        # In the other modes, another thread's allocation could fail, or spoil the capture.
+        self._stream.begin_capture(runtime.streamCaptureModeRelaxed)
+        try:
+            self._memory.upload(inputs)
+            for launch in launches:
+                self._start(launch)
+            self._memory.download(outputs)
+        finally:
+            graph = self._stream.end_capture()
+        return graph
 
-    def regress(self, *arguments: Buffer) -> None:
-        vectors, weights, biases, views, out = arguments
-        parts = self._scratch(*out.shape, kernels.LANES)
-        _launch(kernels.regress_parts, parts.size, vectors, weights, views, parts)
-        _launch(kernels.regress, out.size, parts, biases, views, out)
+    def _start(self, launch: Launch) -> None:
+        arguments = tuple(
+            value.reshape(-1) if _is_buffer(value) else value for value in launch.arguments
+        )
+        launch.kernel((launch.blocks, launch.faces), (THREADS,), arguments, stream=self._stream)
 
-    def draw_shapes(self, *arguments: Buffer) -> None:
-        _launch(kernels.draw_shapes, arguments[-1].size // 2, *arguments)
 
-    def advance(self, *arguments: Buffer) -> None:
-        _launch(kernels.advance, len(arguments[0]), *arguments)
+@dataclass(frozen=True, kw_only=True)
+class _Replay:
+    """Launches a graph, and waits for it."""
 
-    def pose_shapes(self, *arguments: Buffer) -> None:
-        _launch(kernels.pose_shapes, arguments[-1].size // 2, *arguments)
+    graph: Any
+    stream: Any
+    device_number: int
+    buffers: object
+    """The graph knows only their addresses, so they must be kept alive."""
 
-    def read_responses(self, *arguments: Any) -> None:
-        _launch(kernels.read_responses, arguments[-1].size, *arguments)
+    def __call__(self) -> None:
+        try:
+            with cupy.cuda.Device(self.device_number):
+                self.graph.launch(self.stream)
+                self.stream.synchronize()
+        except runtime.CUDARuntimeError as error:
+            raise DeviceError(f"The GPU failed: {error}. The device `cpu` avoids it.") from error

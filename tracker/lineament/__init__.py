@@ -1,5 +1,6 @@
 """Lineament: a real-time face tracker that shows how it fits."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
     from lineament.sources.opening import open_source
     from lineament.tracker import Tracker, align
     from lineament.tracking.aligner import Aligner
+
+# Without this, some cameras take 20 s to open on Windows. OpenCV reads it as it is imported.
+os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")
 
 __all__ = [
     "Aligner", "Face", "Fit", "Frame", "LineamentError", "Pose", "Step", "Tracker", "align",

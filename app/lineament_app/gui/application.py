@@ -1,11 +1,13 @@
 """Starting and stopping Qt."""
 
+import os
 import signal
 import sys
+from pathlib import Path
 from typing import Any
 
 import cv2
-from PySide6.QtCore import QCameraPermission, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from lineament_app import desktop
@@ -19,8 +21,16 @@ def tune_threads() -> None:
     sys.setswitchinterval(0.0005)  # the tracker waits for the interpreter after every kernel
 
 
+def forget_opencvs_qt() -> None:
+    """On Linux, importing `opencv-python` points Qt at its own Qt 5 plugins and fonts."""
+    for variable in ("QT_QPA_PLATFORM_PLUGIN_PATH", "QT_QPA_FONTDIR"):
+        if Path(os.environ.get(variable, "")).is_relative_to(Path(cv2.__file__).parent):
+            del os.environ[variable]
+
+
 def run(source: str | None, camera_mode: str | None, given: dict[str, Any]) -> int:
     tune_threads()
+    forget_opencvs_qt()
     application = QApplication(["lineament"])
     application.setDesktopFileName("lineament")
     theme.apply(application)
@@ -34,13 +44,7 @@ def run(source: str | None, camera_mode: str | None, given: dict[str, Any]) -> i
         lambda message: say(message, "red"), Qt.ConnectionType.DirectConnection
     )
     window.show()
-    # macOS asks for the camera only on the main thread, and only inside an application bundle.
-    if sys.platform == "darwin" and getattr(sys, "frozen", False):
-        application.requestPermission(
-            QCameraPermission(), window, lambda _: window.state.open(source)
-        )
-    else:
-        window.state.open(source)
+    window.state.open(source)
     for number in desktop.STOP_SIGNALS:
         # The status line's timer gives Python the turn in which it runs this.
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))

@@ -9,11 +9,15 @@ import cv2
 import numpy as np
 
 from lineament.arrays import Image
-from lineament.sources.frames import Frame, Source
+from lineament.sources.frames import SEEK_TOLERANCE, Frame, Source
 
 CREDIT = "Built-in demo: a moving still of Eileen Collins (NASA, public domain)"
 PORTRAIT_BOX = (179.0, 83.0, 266.0, 170.0)
-_WIDTH, _HEIGHT, _SECONDS = 640, 480, 10
+
+_WIDTH = 640
+_HEIGHT = 480
+_FPS = 30
+_SECONDS = 10
 
 
 def portrait() -> Image:
@@ -24,23 +28,32 @@ def portrait() -> Image:
 class Demo(Source):
     """Ten seconds that end where they began."""
 
-    duration, frame_count = float(_SECONDS), 30 * _SECONDS
+    fps = float(_FPS)
+    duration = float(_SECONDS)
+    frame_count = _FPS * _SECONDS
 
     def __init__(self) -> None:
         super().__init__("demo")
         self._portrait = portrait()
 
     def frames(self, start: float = 0.0) -> Iterator[Frame]:
+        for index in range(int((start + SEEK_TOLERANCE) * _FPS), _FPS * _SECONDS):
+            began = perf_counter()
+            image = self._picture(phase=2 * math.pi * index / (_FPS * _SECONDS))
+            yield Frame(
+                image=image, time=index / _FPS, index=index, read_seconds=perf_counter() - began
+            )
+
+    def _picture(self, phase: float) -> Image:
+        """Each movement is a sine with a whole number of periods in the demo."""
+        degrees = 16 * math.sin(2 * phase)
+        zoom = 2.1 + 0.3 * math.sin(phase)
+        x = _WIDTH / 2 + 70 * math.sin(3 * phase)
+        y = _HEIGHT / 2 - 25 + 20 * math.sin(4 * phase)
+
         left, top, right, bottom = PORTRAIT_BOX
         face = (left + right) / 2, (top + bottom) / 2
-        for index in range(int(start * self.fps + 1e-3), 30 * _SECONDS):
-            began, phase = perf_counter(), 2 * math.pi * index / (30 * _SECONDS)
-            move = cv2.getRotationMatrix2D(
-                face, 16 * math.sin(2 * phase), 2.1 + 0.3 * math.sin(phase)
-            )
-            to = _WIDTH / 2 + 70 * math.sin(3 * phase), _HEIGHT / 2 - 25 + 20 * math.sin(4 * phase)
-            move[:, 2] += np.subtract(to, face)
-            image = cv2.warpAffine(
-                self._portrait, move, (_WIDTH, _HEIGHT), borderMode=cv2.BORDER_REFLECT
-            )
-            yield Frame(image, index / self.fps, index, read_seconds=perf_counter() - began)
+        matrix = cv2.getRotationMatrix2D(face, degrees, zoom)
+        matrix[:, 2] += np.subtract((x, y), face)
+        size = _WIDTH, _HEIGHT
+        return cv2.warpAffine(self._portrait, matrix, size, borderMode=cv2.BORDER_REFLECT)

@@ -9,19 +9,23 @@ from typing import Self
 
 from lineament.arrays import Image
 
+USUAL_FPS = 30.0
+"""What we assume of a source that states no rate."""
 SEEK_TOLERANCE = 1e-4
 """Seconds. A frame that ends this soon after a time no longer shows at that time."""
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
+    """One picture of a source."""
+
     image: Image
     """uint8 BGR, upright, with square pixels."""
     time: float
     """Seconds from the source's start."""
     index: int = 0
     """From 0. A live source skips the numbers of the frames that nobody took in time."""
-    duration: float = 1 / 30
+    duration: float = 1 / USUAL_FPS
     """For how long it shows, as far as the source knows."""
     still: Path | None = None
     """The file, if this is a photograph and not part of a video."""
@@ -36,10 +40,11 @@ class Source(ABC):
 
     live = False
     """Frames come whether or not anyone takes them."""
-    fps = 30.0
+    fps = USUAL_FPS
     duration: float | None = None
     frame_count: int | None = None
     sound_file: Path | None = None
+    """The file whose sound goes with the frames, if it has any."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -60,6 +65,7 @@ class Source(ABC):
         """Any thread may call this."""
 
     def report(self, problem: str) -> None:
+        """Add to `problems`, once."""
         if problem not in self.problems:
             self.problems.append(problem)
 

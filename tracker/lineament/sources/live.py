@@ -4,6 +4,7 @@ import logging
 import threading
 from abc import abstractmethod
 from collections.abc import Generator, Iterator
+from contextlib import closing
 from time import perf_counter
 
 from lineament.arrays import Image
@@ -11,13 +12,21 @@ from lineament.errors import SourceError
 from lineament.sources.frames import Frame, Source
 
 _log = logging.getLogger(__name__)
+
 _RETRY_SECONDS = 0.5
+_JOIN_SECONDS = 1.0  # a driver may hang, and the thread is a daemon for that
+# A wait for a frame is a stall if it is this long, and this many times the wait before it.
+_STALL_SECONDS = 3.0
+_STALL_RATIO = 5
+_MOST_GAPS_LISTED = 20
 
 Images = Generator[tuple[Image, float], None, None]
 """Images, each with the seconds that decoding it took."""
 
 
 class LiveSource(Source):
+    """A thread reads it. Each gap in its frames is one of its `problems`."""
+
     live = True
     patience = 10.0
     """Seconds without a frame, after which the source counts as gone."""
@@ -26,13 +35,22 @@ class LiveSource(Source):
         super().__init__(name)
         self.trouble = ""
         """Why no frames are coming, while that is so."""
-        self._changed, self._closed = threading.Condition(), threading.Event()
+        self._closed = threading.Event()
+        self._changed = threading.Condition()
         self._newest: Frame | None = None
         self._failure: Exception | None = None
+        self._ended = False
+        # Only the reading thread touches these.
+        self._count = 0
+        self._origin = 0.0
+        self._last_time = 0.0
+        self._last_step: float | None = None
+        self._gaps = 0
+        self._open_gap = ""
 
     @abstractmethod
     def _connect(self) -> Images:
-        """Open the device and read it until it fails, with a `SourceError` that says why."""
+        """Open the device and read it. A `SourceError` means "try again"; returning, "the end"."""
 
     def frames(self, start: float = 0.0) -> Iterator[Frame]:
         reader = threading.Thread(target=self._read, name="lineament-capture", daemon=True)
@@ -42,7 +60,7 @@ class LiveSource(Source):
                 yield frame
         finally:
             self.close()
-            reader.join(1)  # a driver may hang, and the thread is a daemon for that
+            reader.join(_JOIN_SECONDS)
 
     def close(self) -> None:
         self._closed.set()
@@ -50,42 +68,98 @@ class LiveSource(Source):
             self._changed.notify_all()
 
     def _take(self) -> Frame | None:
+        """The next frame; None once the source has ended or is closed."""
         with self._changed:
-            if not self._changed.wait_for(
-                lambda: self._newest or self._failure or self._closed.is_set(), self.patience
-            ):
+            in_time = self._changed.wait_for(
+                lambda: self._newest or self._ended or self._closed.is_set(), self.patience
+            )
+            if not in_time:
                 reason = self.trouble or f"It sent no frame for {self.patience:g} s."
                 raise SourceError(f"{self.name} is gone. {reason}")
-            if self._failure:
+            if self._closed.is_set():
+                return None
+            if self._failure and not self._newest:
                 raise self._failure
-            frame, self._newest = self._newest, None
-        return None if self._closed.is_set() else frame
+            frame = self._newest
+            self._newest = None
+            return frame
 
     def _read(self) -> None:
-        index, origin = 0, 0.0
-        while not self._closed.is_set():
-            images = self._connect()
-            try:
-                for image, seconds in images:
-                    now, self.trouble = perf_counter(), ""
-                    origin = origin or now
-                    with self._changed:
-                        self._newest = Frame(
-                            image, now - origin, index, 1 / self.fps, None, seconds, now
-                        )
-                        self._changed.notify_all()
-                    index += 1
+        try:
+            while not self._closed.is_set() and self._read_one_connection():
+                self._closed.wait(_RETRY_SECONDS)
+        except Exception as error:
+            self._failure = error
+        with self._changed:
+            self._ended = True
+            self._changed.notify_all()
+
+    def _read_one_connection(self) -> bool:
+        """True if the connection was lost, and is worth making again."""
+        try:
+            with closing(self._connect()) as images:
+                for image, read_seconds in images:
+                    self._publish(image, read_seconds)
                     if self._closed.is_set():
-                        return
-            except Exception as error:
-                if index == 0 or not isinstance(error, SourceError):  # it never worked
-                    with self._changed:
-                        self._failure = error
-                        self._changed.notify_all()
-                    return
-                if not self.trouble:
-                    _log.warning("%s Trying again.", error)
-                self.trouble = str(error)
-            finally:
-                images.close()
-            self._closed.wait(_RETRY_SECONDS)
+                        break
+        except SourceError as error:
+            if self._count == 0:  # it never worked
+                raise
+            if not self.trouble and not self._closed.is_set():
+                _log.warning("%s Trying again.", error)
+                self._open_gap = self._report_gap(f"after {self._last_time:.1f} s")
+            self.trouble = str(error)
+            return True
+        if self._count == 0:
+            raise SourceError(f"No frame of {self.name} can be decoded.")
+        return False
+
+    def _publish(self, image: Image, read_seconds: float) -> None:
+        now = perf_counter()
+        if self._count == 0:
+            self._origin = now
+        else:
+            self._note_arrival(now - self._origin)
+        frame = Frame(
+            image=image,
+            time=now - self._origin,
+            index=self._count,
+            duration=1 / self.fps,
+            read_seconds=read_seconds,
+            captured=now,
+        )
+        self._count += 1
+        with self._changed:
+            self._newest = frame
+            self._changed.notify_all()
+
+    def _note_arrival(self, time: float) -> None:
+        """If this frame ends a gap, put its span in `problems`."""
+        step = time - self._last_time
+        if self.trouble or self._is_stall(step):
+            span = f"from {self._last_time:.1f} s to {time:.1f} s"
+            if self._open_gap:
+                self.problems[self.problems.index(self._open_gap)] = self._gap_text(span)
+            else:
+                self._report_gap(span)
+            self._open_gap = ""
+            self.trouble = ""
+        self._last_time = time
+        self._last_step = step
+
+    def _is_stall(self, step: float) -> bool:
+        if self._last_step is None:
+            return False
+        return step > _STALL_SECONDS and step > _STALL_RATIO * self._last_step
+
+    def _report_gap(self, span: str) -> str:
+        """The gap's entry in `problems`, or "" if there have been too many to list."""
+        self._gaps += 1
+        if self._gaps > _MOST_GAPS_LISTED:
+            self.report(f"{self.name} had more gaps than these.")
+            return ""
+        self.report(self._gap_text(span))
+        return self._gap_text(span)
+
+    def _gap_text(self, span: str) -> str:
+        return f"{self.name} sent no frames {span}."

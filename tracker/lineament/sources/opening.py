@@ -20,13 +20,12 @@ def open_source(source: int | str | os.PathLike[str], mode: Mode | str | None = 
     `mode`, such as "1280x720@30", is what to ask of a camera.
     """
     text = str(source) if isinstance(source, int) else os.fspath(source)
-    typed, path = isinstance(source, int | str), Path(text)
-    if typed and text == "demo":
+    if source == "demo":
         return Demo()
-    if typed and is_url(text):
-        return NetworkStream(text)
-    if text and not isinstance(source, int) and (os.path.isdir(path) or os.path.isfile(path)):
-        return _open_path(path)
+    if isinstance(source, str) and is_url(source):
+        return NetworkStream(source)
+    if not isinstance(source, int) and (os.path.isdir(text) or os.path.isfile(text)):
+        return _open_path(Path(text))
     if camera := find_camera(text):
         return Camera(camera, Mode.parse(mode) if isinstance(mode, str) else mode)
     cameras = ", ".join(f"{camera.number} ({camera.name})" for camera in list_cameras()) or "none"

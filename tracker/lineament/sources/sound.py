@@ -1,96 +1,162 @@
 """Sound for a recording, from a file or a microphone, served by time."""
 
 import contextlib
+import itertools
 import queue
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from time import perf_counter
 from types import ModuleType
+from typing import NamedTuple
 
 import av
 import numpy as np
+from av.container import InputContainer
 
 from lineament.arrays import Floats
 from lineament.errors import SourceError
+from lineament.sources.containers import first_time, parts_from, parts_of, video_stream
 from lineament.sources.frames import Frame
-from lineament.sources.videos import first_time, open_container, video_stream
 
 RATE = 48000
-_SLACK = RATE // 60  # timestamps are rounded: smaller gaps and overlaps are not real
+"""Samples a second, of all sound."""
 
-Chunk = tuple[float, Floats]
-"""A start in seconds, and `(2, samples)` float32."""
+_SLACK_SAMPLES = RATE // 60  # timestamps are rounded: smaller gaps and overlaps are not real
+
+# A file is decoded onwards for a read that starts this near the end of the last, and else seeks.
+_ONWARD_BEFORE_SECONDS = 0.02
+_ONWARD_AFTER_SECONDS = 2.0
+_SEEK_EARLY_SECONDS = 0.5  # sound is not stored exactly beside its picture
+
+# A microphone's sound.
+_BLOCK_SAMPLES = RATE // 50
+_KEPT_BLOCKS = 500
+_DROPOUT_SECONDS = 0.25  # a block that is later than this follows lost samples
+_DRIFT_SHARE = 0.01  # of a block's lateness, by which our clock follows the device's
+_SILENT_SECONDS = 0.5  # after which no block is waited for
+_BLOCK_WAIT_SECONDS = 0.3
+
+
+class Chunk(NamedTuple):
+    start: float
+    """Seconds."""
+    samples: Floats
+    """`(2, count)` float32."""
 
 
 class Sound(ABC):
+    """Stereo at `RATE`. It is for one thread at a time."""
+
     def __init__(self) -> None:
-        self._start, self._samples = 0, np.zeros((2, 0), np.float32)
+        self._unread = np.zeros((2, 0), np.float32)
+        self._unread_start = 0  # in samples
 
     @abstractmethod
     def time_of(self, frame: Frame) -> float:
         """When a frame shows, on this sound's clock."""
 
     @abstractmethod
-    def _next_chunk(self) -> Chunk | None: ...
+    def _next_chunk(self) -> Chunk | None:
+        """None if there is no more for now."""
 
     @abstractmethod
     def close(self) -> None: ...
 
     def read(self, time: float, count: int) -> Floats:
         """`(2, count)` samples from `time` on, silent wherever there are none."""
-        out, done = np.zeros((2, count), np.float32), 0
-        while done < count:
-            if not self._samples.size:
-                if (chunk := self._next_chunk()) is None:
-                    break
-                self._start, self._samples = round(chunk[0] * RATE), chunk[1]
-            early = round(time * RATE) + done - self._start
-            if early < -_SLACK:
-                done -= early
-                continue
-            used = early if early > _SLACK else 0
-            piece = self._samples[:, used : used + count - done]
-            out[:, done : done + piece.shape[1]] = piece
-            done, used = done + piece.shape[1], used + piece.shape[1]
-            self._start, self._samples = self._start + used, self._samples[:, used:]
-        return out
+        result = np.zeros((2, count), np.float32)
+        filled = 0
+        while filled < count and self._has_unread():
+            lead = self._unread_start - (round(time * RATE) + filled)
+            if lead > _SLACK_SAMPLES:  # a gap, which stays silent
+                filled += lead
+            elif lead < -_SLACK_SAMPLES:  # samples whose time has passed
+                self._take(-lead)
+            else:
+                piece = self._take(count - filled)
+                result[:, filled : filled + piece.shape[1]] = piece
+                filled += piece.shape[1]
+        return result
+
+    def _has_unread(self) -> bool:
+        while not self._unread.size:
+            chunk = self._next_chunk()
+            if chunk is None:
+                return False
+            self._unread = chunk.samples
+            self._unread_start = round(chunk.start * RATE)
+        return True
+
+    def _take(self, most: int) -> Floats:
+        piece = self._unread[:, :most]
+        self._unread = self._unread[:, most:]
+        self._unread_start += piece.shape[1]
+        return piece
 
 
 class FileSound(Sound):
+    """The track of a video file that a player would play, on the clock of its frames."""
+
     def __init__(self, path: Path) -> None:
         super().__init__()
-        self._container = open_container(path)
-        self._origin = first_time(video_stream(self._container, str(path)))
-        self._chunks, self._expected = self._decode(), 0.0
+        self._parts = parts_of(path)
+        self._chunks = self._decode_from(0.0)
+        self._last_end = 0.0
 
     def time_of(self, frame: Frame) -> float:
         return frame.time
 
     def read(self, time: float, count: int) -> Floats:
-        if not -0.02 < time - self._expected < 2:  # the player jumped
-            with contextlib.suppress(av.FFmpegError):
-                self._container.seek(int(max(0, self._origin + time - 0.5) * av.time_base))
-            self._chunks, self._samples = self._decode(), self._samples[:, :0]
-        self._expected = time + count / RATE
+        if not -_ONWARD_BEFORE_SECONDS < time - self._last_end < _ONWARD_AFTER_SECONDS:
+            self._chunks.close()
+            self._chunks = self._decode_from(time - _SEEK_EARLY_SECONDS)
+            self._unread = self._unread[:, :0]
+        self._last_end = time + count / RATE
         return super().read(time, count)
+
+    def close(self) -> None:
+        self._chunks.close()
 
     def _next_chunk(self) -> Chunk | None:
         return next(self._chunks, None)
 
-    def _decode(self) -> Iterator[Chunk]:
-        resampler, end = av.AudioResampler("fltp", "stereo", RATE), 0.0
-        with contextlib.suppress(av.FFmpegError):  # the video's reader reports damage
-            for packet in self._container.demux(audio=0):
-                with contextlib.suppress(av.FFmpegError, ValueError):
-                    for decoded in packet.decode():
-                        for frame in resampler.resample(decoded):
-                            time = end if frame.time is None else frame.time - self._origin
-                            end = time + frame.samples / RATE
-                            yield time, np.asarray(frame.to_ndarray(), np.float32)
+    def _decode_from(self, start: float) -> Generator[Chunk, None, None]:
+        for part in parts_from(self._parts, start):
+            # The video's reader reports damage.
+            with contextlib.suppress(SourceError, av.FFmpegError), part.open() as container:
+                origin = first_time(video_stream(container, str(part.path))) - part.start
+                if start > part.start:
+                    with contextlib.suppress(av.FFmpegError):  # with no index, read from the start
+                        container.seek(int((origin + start) * av.time_base))
+                end = part.start
+                for frame in _stereo_frames(container):
+                    time = end if frame.time is None else frame.time - origin
+                    if part.duration and time > part.start + part.duration:
+                        break
+                    end = time + frame.samples / RATE
+                    yield Chunk(start=time, samples=np.asarray(frame.to_ndarray(), np.float32))
 
-    def close(self) -> None:
-        self._container.close()
+
+def _stereo_frames(container: InputContainer) -> Iterator[av.AudioFrame]:
+    """The default track as stereo at `RATE`. Its own channels and rate may change on the way."""
+    for _, frames in itertools.groupby(_audio_frames(container), _audio_format):
+        resampler = av.AudioResampler("fltp", "stereo", RATE)
+        for frame in itertools.chain(frames, [None]):  # None flushes it
+            with contextlib.suppress(av.FFmpegError, ValueError):
+                yield from resampler.resample(frame)
+
+
+def _audio_frames(container: InputContainer) -> Iterator[av.AudioFrame]:
+    stream = container.streams.best("audio")
+    if isinstance(stream, av.AudioStream) and stream.codec_context is not None:
+        for packet in container.demux(stream):
+            with contextlib.suppress(av.FFmpegError, ValueError):
+                yield from packet.decode()
+
+
+def _audio_format(frame: av.AudioFrame) -> tuple[str, str, int]:
+    return frame.format.name, frame.layout.name, frame.sample_rate
 
 
 def _portaudio() -> ModuleType:
@@ -103,10 +169,18 @@ def _portaudio() -> ModuleType:
     return sounddevice
 
 
-def list_microphones() -> list[str]:
+def _microphone_numbers() -> dict[str, int]:
+    """PortAudio's number for each input of the system's usual sound interface, by name."""
     audio = _portaudio()
-    inputs = [device for device in audio.query_devices() if device["max_input_channels"]]
-    return [device["name"] for device in inputs if device["hostapi"] == audio.default.hostapi]
+    numbers: dict[str, int] = {}
+    for device in audio.query_devices():
+        if device["max_input_channels"] and device["hostapi"] == audio.default.hostapi:
+            numbers.setdefault(device["name"], device["index"])
+    return numbers
+
+
+def list_microphones() -> list[str]:
+    return list(_microphone_numbers())
 
 
 class Microphone(Sound):
@@ -116,44 +190,50 @@ class Microphone(Sound):
         super().__init__()
         self.level = 0.0
         """The latest peak, 0 to 1."""
-        self._chunks: queue.Queue[Chunk] = queue.Queue(500)
-        self._end, audio = 0.0, _portaudio()
-        if name not in (names := list_microphones()):
-            raise SourceError(
-                f"There is no microphone {name!r}. Microphones: {', '.join(names) or 'none'}."
-            )
-        number = next(
-            device["index"] for device in audio.query_devices()
-            if device["name"] == name and device["max_input_channels"]
-        )  # fmt: skip
+        self._chunks: queue.Queue[Chunk] = queue.Queue(_KEPT_BLOCKS)
+        self._heard_until = 0.0
+        numbers = _microphone_numbers()
+        if name not in numbers:
+            known = ", ".join(numbers) or "none"
+            raise SourceError(f"There is no microphone {name!r}. Microphones: {known}.")
+        audio = _portaudio()
         try:
             self._stream = audio.InputStream(
-                RATE, RATE // 50, number, 1, "float32", "low", callback=self._hear
+                samplerate=RATE,
+                blocksize=_BLOCK_SAMPLES,
+                device=numbers[name],
+                channels=1,
+                dtype="float32",
+                latency="low",
+                callback=self._hear,
             )
             self._stream.start()
         except audio.PortAudioError as error:
             raise SourceError(f"Cannot open the microphone {name}: {error.args[0]}.") from error
 
-    def _hear(self, samples: Floats, count: int, *_: object) -> None:
-        # Blocks arrive unevenly, but only ever late. So count samples, and lean on the earliest.
-        arrived = perf_counter() - count / RATE
-        late = arrived - self._end
-        start = arrived if not 0 < late < 0.25 else self._end + 0.01 * late
-        self._end, self.level = start + count / RATE, float(np.abs(samples).max())
-        with contextlib.suppress(queue.Empty):
-            if self._chunks.full():
-                self._chunks.get_nowait()
-        self._chunks.put_nowait((start, np.repeat(samples.T, 2, axis=0)))
-
     def time_of(self, frame: Frame) -> float:
         return frame.captured
 
-    def _next_chunk(self) -> Chunk | None:
-        alive = perf_counter() - self._end < 0.5
-        try:
-            return self._chunks.get(timeout=0.3 if alive else 0)
-        except queue.Empty:
-            return None
-
     def close(self) -> None:
         self._stream.close()
+
+    def _hear(self, samples: Floats, count: int, *_: object) -> None:
+        """PortAudio's thread calls this with each block."""
+        # Blocks arrive unevenly, but only ever late. So count samples, and lean on the earliest.
+        start = perf_counter() - count / RATE
+        lateness = start - self._heard_until
+        if 0 < lateness < _DROPOUT_SECONDS:
+            start = self._heard_until + _DRIFT_SHARE * lateness
+        self._heard_until = start + count / RATE
+        self.level = float(np.abs(samples).max())
+        with contextlib.suppress(queue.Empty):
+            if self._chunks.full():
+                self._chunks.get_nowait()
+        self._chunks.put_nowait(Chunk(start=start, samples=np.repeat(samples.T, 2, axis=0)))
+
+    def _next_chunk(self) -> Chunk | None:
+        alive = perf_counter() - self._heard_until < _SILENT_SECONDS
+        try:
+            return self._chunks.get(timeout=_BLOCK_WAIT_SECONDS if alive else 0)
+        except queue.Empty:
+            return None

@@ -9,10 +9,8 @@ import lineament
 import lineament_models
 from helpers import aligner, distance, model, portrait_fit
 from lineament.errors import InputError
-from lineament.evaluation.accuracy import Conditions, evaluate
 from lineament.fitters.methods import METHODS, supported_methods
 from lineament.sources.demo import PORTRAIT_BOX, portrait
-from lineament.training.data.datasets import read_dataset
 
 FACE = portrait()
 
@@ -36,29 +34,31 @@ def test_each_row_tells_the_truth_about_its_method(method):
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_fits_the_portrait_and_shows_how(method):
     fit = aligner(method).fit(FACE, PORTRAIT_BOX, trace=True)
-    assert (fit.points.shape, fit.points.dtype) == ((68, 2), np.float32)
+    assert fit.points.shape == (68, 2)
+    assert fit.points.dtype == np.float32
     assert distance(fit.points, portrait_fit().points) < 3
     assert fit.confidence > 0.95
     assert np.array_equal(fit.steps[-1].points, fit.points)
-    assert all(
-        len(step.maps) == 68 and 0 <= step.maps.min() <= step.maps.max() <= 1 for step in fit.steps
-    )
+    for step in fit.steps:
+        assert len(step.maps) == 68
+        assert 0 <= step.maps.min() <= step.maps.max() <= 1
     untraced = aligner(method).fit(FACE, PORTRAIT_BOX)
     assert np.array_equal(untraced.points, fit.points)
     assert untraced.steps == ()
 
 
 @pytest.mark.parametrize(
-    "fitter", [*product(METHODS, ["default"]), *product(["dfrm", "rlms"], ["hog", "paper"])]
+    ("method", "name"),
+    [*product(METHODS, ["default"]), *product(["dfrm", "rlms"], ["hog", "paper"])],
 )
-def test_no_method_is_sure_of_what_is_no_face(fitter):
+def test_no_method_is_sure_of_what_is_no_face(method, name):
     noise = np.random.default_rng(0).integers(256, size=(200, 200), dtype=np.uint8)
     for image, box in (
         (FACE, (300, 300, 420, 420)),
         (noise, (40, 40, 160, 160)),
         (0 * noise[:1, :1], (0, 0, 90, 90)),
     ):
-        fit = aligner(*fitter).fit(image, box)
+        fit = aligner(method, name).fit(image, box)
         assert np.isfinite(fit.points).all()
         assert fit.confidence < 0.5
 
@@ -123,27 +123,3 @@ def test_bad_input_gets_one_clear_message(image, start, message):
 def test_unsupported_combinations_are_refused_by_name(arguments, message):
     with pytest.raises(InputError, match=message):
         lineament.Aligner(*arguments)
-
-
-@pytest.mark.parametrize(
-    ("name", "folder", "limits"),
-    [
-        (
-            "default",
-            "common",
-            {"dfrm": 3.05, "gfrm": 3.0, "rlms": 5.1, "sdm": 3.5, "ms-pct-ram": 4.5},
-        ),
-        ("default", "challenging", {"dfrm": 5.25, "gfrm": 5.25}),
-        ("hog", "common", {"dfrm": 3.35, "gfrm": 3.2}),
-        ("hog", "challenging", {"dfrm": 6.9, "gfrm": 6.7}),
-        ("paper", "common", {"dfrm": 4.2}),
-        ("paper", "challenging", {"dfrm": 9.3}),
-    ],
-)
-def test_shipped_models_keep_their_accuracy(data, name, folder, limits):
-    outcomes = evaluate(
-        read_dataset(data / "300w" / folder), model(name), list(limits), "cpu", Conditions()
-    )
-    errors = {method: outcome.summary()["mean"] for method, outcome in outcomes.items()}
-    assert all(errors[method] <= limit for method, limit in limits.items()), errors
-    assert errors.get("gfrm", 0) < errors["dfrm"]

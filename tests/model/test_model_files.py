@@ -15,13 +15,13 @@ from lineament.sources.demo import PORTRAIT_BOX, portrait
 
 
 def rewritten(path, change, name="hog"):
+    """Save a shipped model at `path`, after `change` has edited its description and arrays."""
     with np.load(lineament_models.weights_path(name)) as stored:
         arrays = dict(stored)
     description = json.loads(arrays["description"].tobytes())
     change(description, arrays)
-    np.savez(
-        path, **arrays | {"description": np.frombuffer(json.dumps(description).encode(), np.uint8)}
-    )
+    arrays["description"] = np.frombuffer(json.dumps(description).encode(), np.uint8)
+    np.savez(path, **arrays)
     return path
 
 
@@ -29,9 +29,8 @@ def rewritten(path, change, name="hog"):
 def test_a_saved_model_fits_as_before(tmp_path, name):
     save_model(model(name), tmp_path / "copy")
     again = lineament.Aligner("gfrm", tmp_path / "copy", "cpu")
-    assert np.array_equal(
-        *(a.fit(portrait(), PORTRAIT_BOX).points for a in (again, aligner("gfrm", name)))
-    )
+    expected = aligner("gfrm", name).fit(portrait(), PORTRAIT_BOX)
+    assert np.array_equal(again.fit(portrait(), PORTRAIT_BOX).points, expected.points)
     assert again.model.stages[0].filters is again.model.stages[1].filters
     assert not again.model.face_space.mean.flags.writeable
 
@@ -103,7 +102,8 @@ def test_a_model_of_format_1_opens_whole_and_borrows_the_scout(tmp_path):
 
     path = rewritten(tmp_path / "old.npz", as_version_1, "default")
     assert load_model(path).scout is None
-    (old,), (new,) = (lineament.align(portrait(), "gfrm", name) for name in (path, "default"))
+    (old,) = lineament.align(portrait(), "gfrm", path)
+    (new,) = lineament.align(portrait(), "gfrm", "default")
     assert np.array_equal(old.points, new.points)
 
 
@@ -112,10 +112,12 @@ def test_a_model_of_format_1_opens_whole_and_borrows_the_scout(tmp_path):
 )
 def test_modes_cannot_ask_for_a_huge_system_of_equations(tmp_path, kind, shape):
     def widen(description, arrays):
-        arrays["many"], arrays["ones"] = np.ones((5000, *shape), "f"), np.ones(5000, "f")
+        arrays["many"] = np.ones((5000, *shape), np.float32)
+        arrays["ones"] = np.ones(5000, np.float32)
         fields = next(part["fields"] for part in description["parts"] if part["kind"] == kind)
         fields["modes"] = {"array": "many"}
-        fields.update({"deviations": {"array": "ones"}} if "deviations" in fields else {})
+        if "deviations" in fields:
+            fields["deviations"] = {"array": "ones"}
 
     with pytest.raises(ModelError, match="more modes"):
         load_model(rewritten(tmp_path / "bad.npz", widen))

@@ -15,27 +15,26 @@ angles = st.floats(-35, 35)
 
 
 def test_mirroring_keeps_the_order_of_points():
-    mean = model("hog").face_space.mean
+    face_space = model("hog").face_space
+    face = portrait_fit().points
+    mirrored = scheme.mirror(face)
     assert np.array_equal(scheme.MIRRORED[scheme.MIRRORED], np.arange(68))
-    assert np.allclose(
-        scheme.mirror(portrait_fit().points).mean(axis=0)[1], portrait_fit().points[:, 1].mean()
-    )
-    assert (
-        np.abs(model("hog").face_space.upright(scheme.mirror(portrait_fit().points)) - mean).max()
-        < 0.1
-    )
+    assert np.allclose(mirrored[:, 1].mean(), face[:, 1].mean())
+    assert np.abs(face_space.upright(mirrored) - face_space.mean).max() < 0.1
 
 
 @given(st.floats(-3, 3), st.floats(0.1, 9), st.floats(-900, 900))
 def test_face_units_ignore_any_similarity(angle, scale, shift):
-    face_space, face = model("hog").face_space, portrait_fit().points
+    face_space = model("hog").face_space
+    face = portrait_fit().points
     moved = as_points(as_complex(face) * scale * np.exp(1j * angle) + shift)
     assert np.allclose(face_space.upright(moved), face_space.upright(face), atol=1e-3)
     assert np.allclose(face_space.carry(face_space.upright(moved), moved), moved, atol=1e-2)
 
 
 def test_a_box_gives_back_its_own_typical_box():
-    face_space, box = model("hog").face_space, (10, 20, 110, 120)
+    face_space = model("hog").face_space
+    box = (10, 20, 110, 120)
     assert np.allclose(typical_box(face_space, shape_in_box(face_space, box)), box, atol=1e-3)
 
 
@@ -55,9 +54,10 @@ def test_3d_jacobian_and_step_match_numpy():
     assert np.allclose(shape, shape_model.project(params)[0])
     assert np.allclose(jacobian, numeric, atol=1e-3)
 
-    targets, prior = shape + np.random.default_rng(0).normal(0, 3, (68, 2)), np.arange(1.0, 17)
-    pull = jacobian @ (targets - shape).ravel() - prior * params[0]
-    expected = params[0] + np.linalg.solve(jacobian @ jacobian.T + np.diag(prior), pull)
+    targets = shape + np.random.default_rng(0).normal(0, 3, (68, 2))
+    prior = np.arange(1.0, 17)
+    right_side = jacobian @ (targets - shape).ravel() - prior * params[0]
+    expected = params[0] + np.linalg.solve(jacobian @ jacobian.T + np.diag(prior), right_side)
     shape_model.approach(params[0], targets, prior)
     assert np.allclose(params[0], expected)
 
@@ -92,7 +92,8 @@ def test_a_pose_relative_to_itself_is_zero(yaw, pitch, roll):
 
 
 def test_piecewise_affine_warps_reproduce_an_affine_map():
-    mean, linear = model("hog").face_space.mean, np.array([[1.1, 0.2], [-0.1, 0.9]])
+    mean = model("hog").face_space.mean
+    linear = np.array([[1.1, 0.2], [-0.1, 0.9]])
     places = np.random.default_rng(0).uniform(-0.7, 0.7, (300, 2))
     mesh = PiecewiseAffine(mean, places)
     assert 50 < mesh.inside.sum() < 250

@@ -49,7 +49,7 @@ def assert_same(gpu, kernel, *arguments, tolerance=1e-4):
 
 def test_place(gpu):
     shapes = portrait_fit().points + normal(FACES, 68, 2)
-    placer = model("hog").face_space.placer
+    placer = model("hog").face_space.placement_matrix
     assert_same(gpu, "place", shapes, placer, zeros(FACES, 4), zeros(FACES, 68, 2))
 
 

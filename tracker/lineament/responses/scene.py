@@ -43,7 +43,7 @@ class Scene:
         """
         pixels, channels = as_rows(image)
         reach = _TRACKED_REACH if tracking else _REACH
-        placer = self.face_space.placer
+        placer = self.face_space.placement_matrix
         cut_regions(pixels, channels, shapes, placer, reach, self.pyramids.host, self.regions.host)
 
 
@@ -54,7 +54,7 @@ class Cropper:
         backend = scene.backend
         self._scene = scene
         self._face_width = float(face_width)
-        self._placer = backend.constant(scene.face_space.placer)
+        self._placer = backend.constant(scene.face_space.placement_matrix)
         self.placements = backend.shared(scene.faces, 4)
         self.points = backend.shared(scene.faces, POINTS, 2)
         """The shapes in face units."""

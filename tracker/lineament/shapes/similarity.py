@@ -43,7 +43,7 @@ class FaceSpace:
         return np.linalg.pinv(design * root_weights[:, None]) * root_weights
 
     @cached_property
-    def placer(self) -> Floats:
+    def placement_matrix(self) -> Floats:
         """`(4, 136)`: takes a flat shape to its turn and centre, as x, y, x, y, for the kernels."""
         turn, centre = self._solver.conj()
         rows = [turn, 1j * turn, centre, 1j * centre]  # each gives a real or an imaginary part

@@ -13,7 +13,8 @@ import pytest
 
 from fake_sources import make_video
 from helpers import distance, run_command, scene
-from lineament.training.data.datasets import read_dataset, read_pts
+from lineament.sources.labels import read_pts
+from lineament.training.data.datasets import read_dataset
 from lineament_app import desktop
 from lineament_app.cli.main import main
 

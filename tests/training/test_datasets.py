@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lineament.errors import InputError
-from lineament.training.data.datasets import read_dataset, read_pts
+from lineament.sources.labels import read_pts
+from lineament.training.data.datasets import read_dataset
 
 POINTS = np.arange(136).reshape(68, 2) + 0.5
 ROWS = [f"{x + 1} {y + 1}" for x, y in POINTS]
@@ -127,6 +128,13 @@ def test_bad_xml_names_the_cause(tmp_path, parts, message):
         read_dataset(tmp_path / "set.xml")
 
 
+@pytest.mark.parametrize("width", ["0", "-10", "nan", "inf", "1e30"])
+def test_xml_boxes_are_checked_as_those_of_a_table_are(tmp_path, width):
+    (tmp_path / "set.xml").write_text(xml(PARTS).replace("width='10'", f"width='{width}'"))
+    with pytest.raises(InputError, match=r"a b\.jpg.*not a box's"):
+        read_dataset(tmp_path / "set.xml")
+
+
 @given(
     st.sampled_from([(CLEAN, read_pts), (xml(PARTS), read_dataset)]),
     st.integers(0, 900),
@@ -134,7 +142,8 @@ def test_bad_xml_names_the_cause(tmp_path, parts, message):
     st.binary(max_size=12),
 )
 def test_any_damage_is_read_or_refused_cleanly(tmp_path_factory, sample, at, cut, junk):
-    text, read = sample[0].encode(), sample[1]
+    text = sample[0].encode()
+    read = sample[1]
     path = tmp_path_factory.getbasetemp() / "fuzzed"
     path.write_bytes(text[:at] + junk + text[at + cut :])
     try:

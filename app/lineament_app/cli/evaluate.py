@@ -1,7 +1,7 @@
 """`lineament evaluate`: its options."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
@@ -10,13 +10,16 @@ from lineament.errors import InputError
 from lineament_app.cli import options
 from lineament_app.cli.console import bars, names_in, say
 
+if TYPE_CHECKING:
+    from lineament.training.data.faces import LabelledFace
+
 _STUDIES = ("accuracy", "convergence", "reconstruction")
 
 
 def evaluate(
     datasets: Annotated[
         list[Path],
-        typer.Argument(help="Folders of images with .pts files, or dlib XML. They are pooled."),
+        typer.Argument(help="Folders with .pts files or a labels.csv, or dlib XML, pooled."),
     ],
     method: Annotated[
         str, Option(help="The methods to compare, with commas between them.")
@@ -52,27 +55,35 @@ def evaluate(
     from lineament.fitters.methods import METHODS
     from lineament.model.files import load_model
     from lineament.outputs.files import check_free, check_writable, write_file
-    from lineament.training.data.datasets import read_dataset
     from lineament_app.cli import studies
 
     methods = names_in(method, (*METHODS, *VARIANTS), "method") or ["dfrm"]
-    faces, weights = [face for path in datasets for face in read_dataset(path)], load_model(model)
+    faces = _read_faces(datasets)
+    weights = load_model(model)
     if out:
         check_writable(out)
         for earlier in (out / f"{study}.json", *out.glob(f"{study}-*.png")):
             check_free(earlier, datasets, overwrite)
     with bars() as progress:
         if seen is None:
-            conditions = Conditions(face_width, occluder, tracked_frames)
-            numbers, figures = studies.accuracy(
-                faces, weights, methods, device, conditions, progress
+            conditions = Conditions(
+                face_width=face_width, occluder=occluder, tracked_frames=tracked_frames
             )
+            report = studies.accuracy(faces, weights, methods, device, conditions, progress)
         else:
             run = studies.convergence if study == "convergence" else studies.reconstruction
-            numbers, figures = run(faces, read_dataset(seen), weights, progress)
+            report = run(faces, _read_faces([seen]), weights, progress)
     if out:
-        record = {"datasets": list(map(str, datasets)), "model": model, **numbers}
+        record = {"datasets": list(map(str, datasets)), "model": model, **report.numbers}
         write_file(out / f"{study}.json", json.dumps(record, indent=2).encode(), overwrite)
-        for name, draw in figures.items():
+        for name, draw in report.figures.items():
             write_file(out / f"{study}-{name}.png", draw(), overwrite)
         say(f"Saved the results in {out}")
+
+
+def _read_faces(datasets: list[Path]) -> list["LabelledFace"]:
+    from lineament.training.data.completion import complete_shapes
+    from lineament.training.data.datasets import read_dataset
+
+    faces = [face for path in datasets for face in read_dataset(path)]
+    return complete_shapes(faces, examples=faces)

@@ -1,47 +1,89 @@
 """`lineament train`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lineament_app.cli import options
 from lineament_app.cli.console import bars, say
 
+if TYPE_CHECKING:
+    from lineament.model.model import Model
+    from lineament.training.data.validation import Split
+    from lineament.training.progress import Progress
+
 
 def train(
-    dataset: Annotated[
-        Path, typer.Argument(help="A folder of images with .pts files, or dlib XML.")
+    datasets: Annotated[
+        list[Path],
+        typer.Argument(help="Folders with .pts files or a labels.csv, or dlib XML."),
     ],
     out: Annotated[Path, typer.Option(help="The model file to write.")],
     recipe: Annotated[str, typer.Option(help="hog, paper, default, or a TOML file.")] = "hog",
+    backgrounds: Annotated[
+        list[Path] | None,
+        typer.Option(help="A folder of photographs with no face in them. It may be repeated."),
+    ] = None,
+    start_from: Annotated[
+        str | None,
+        typer.Option(help="A model whose networks to continue, in place of pretraining."),
+    ] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Train a model. Networks resume from OUT.checkpoint if a run was cut short."""
-    from lineament.evaluation.accuracy import Conditions, evaluate
-    from lineament.fitters.methods import supported_methods
-    from lineament.model.files import save_model
+    from lineament.model.files import load_model, save_model
     from lineament.outputs.files import check_free, check_writable
     from lineament.training import train as training
+    from lineament.training.data.backgrounds import Backgrounds
     from lineament.training.data.datasets import read_dataset
-    from lineament.training.data.pictures import is_held_out
+    from lineament.training.data.validation import split_datasets
     from lineament.training.recipe import read_recipe
 
-    settings, faces = read_recipe(recipe), read_dataset(dataset)
-    check_free(out, [dataset, Path(recipe), *(face.image for face in faces)], overwrite)
+    settings = read_recipe(recipe)
+    faces = [read_dataset(path) for path in datasets]
+    faceless = Backgrounds(backgrounds or [])
+    first_model = load_model(start_from) if start_from else None
+    inputs = [*datasets, Path(recipe), *faceless.paths]
+    inputs += [face.image for dataset in faces for face in dataset]
+    inputs += [Path(start_from)] if start_from else []
+    check_free(out, inputs, overwrite)
     check_writable(out.parent)
-    held_out = [face for face in faces if is_held_out(face, settings.validation_share)]
-    used = [face for face in faces if not is_held_out(face, settings.validation_share)]
-    say(f"Training on {len(used)} faces, with {len(held_out)} held out for validation.")
-    checkpoint = out.with_name(out.name + ".checkpoint")
+
+    splits = split_datasets(faces, settings.validation_share)
+    for path, split in zip(datasets, splits, strict=True):
+        used = len(split.training)
+        held_out = len(split.validation)
+        say(f"Training on {used} faces of {path}, with {held_out} held out for validation.")
     with bars() as progress:
-        model = training.train(used, settings, checkpoint, progress)
+        model = training.train(
+            datasets=[split.training for split in splits],
+            recipe=settings,
+            checkpoint=out.with_name(out.name + ".checkpoint"),
+            progress=progress,
+            backgrounds=faceless,
+            start_from=first_model,
+        )
         save_model(model, out)
         say(f"Saved {out}")
-        if held_out:
-            methods = supported_methods(model)
-            outcomes = evaluate(
-                progress(held_out, "Validating"), model, methods, "cpu", Conditions()
-            )
-            for name, outcome in outcomes.items():
-                say(f"Validation error of {name}: {outcome.summary()['mean']:.2f}% of the eye span")
+        _validate(model, datasets, splits, progress)
+
+
+def _validate(
+    model: "Model", datasets: list[Path], splits: list["Split"], progress: "Progress"
+) -> None:
+    """Print each method's error on the faces that were held out of each dataset."""
+    from lineament.evaluation.accuracy import Conditions, evaluate
+    from lineament.fitters.methods import supported_methods
+    from lineament.training.data.completion import complete_shapes
+
+    methods = supported_methods(model)
+    examples = [face for split in splits for face in split.training]
+    for path, split in zip(datasets, splits, strict=True):
+        if not split.validation:
+            continue
+        faces = complete_shapes(split.validation, examples)
+        outcomes = evaluate(progress(faces, "Validating"), model, methods, "cpu", Conditions())
+        for name, outcome in outcomes.items():
+            error = outcome.summary()["mean"]
+            say(f"Validation error of {name} on {path}: {error:.2f}% of the eye span")

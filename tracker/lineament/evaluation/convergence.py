@@ -1,5 +1,6 @@
 """Average frequency of convergence (AFC) against starting noise, as in Gao et al. (2012)."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +16,12 @@ from lineament.training.progress import Progress
 from lineament.training.recipe import PctMethod, PctRecipe
 
 NOISES = (0.2, 0.4, 0.6, 0.8, 1.0, 1.2, 1.4, 1.6)
-_FACE_PIXELS, _CONVERGED_PIXELS = 40, 1.0
+# A fit has converged if it is within a pixel of the truth, on a face of the paper's size.
+_FACE_PIXELS = 40
+_CONVERGED_PIXELS = 1.0
 _RANDOM_PAIRS = (1, 5, 10, 15, 21)
-_TRIES, _TRIALS = 100, 2
+_MOST_TRIES = 100
+_STARTS_PER_FACE = 2
 _TRAININGS = 3  # chance in boosting moves a single one's result by about two points
 
 
@@ -26,29 +30,36 @@ def _converged(shape: Floats, truth: Floats) -> bool:
     return bool(_FACE_PIXELS * rms < _CONVERGED_PIXELS)
 
 
-def representable_share(scorer: PctScorer, face_space: FaceSpace, pictures: list[Picture]) -> float:
+def representable_share(
+    scorer: PctScorer, face_space: FaceSpace, pictures: Sequence[Picture]
+) -> float:
     """The share of faces for which even the model's nearest shape would count as converged."""
     model = scorer.image.shape_model
     truths = face_space.upright(np.array([picture.points for picture in pictures]))
-    return float(np.mean(list(map(_converged, model.shapes(model.params(truths)), truths))))
+    nearest = model.shapes(model.params(truths))
+    return float(np.mean(list(map(_converged, nearest, truths))))
 
 
-def convergence(
-    scorer: PctScorer, face_space: FaceSpace, pictures: list[Picture], noise: float, trials: int
+def converged_share(
+    scorer: PctScorer, face_space: FaceSpace, pictures: Sequence[Picture], noise: float
 ) -> float:
     """The share of fits that converge, from Gaussian noise of `noise` deviations on each mode."""
-    model, rng = scorer.image.shape_model, np.random.default_rng(0)
-    cropper, outcomes = CensusCropper(face_space, scorer.image.face_width), []
+    model = scorer.image.shape_model
+    cropper = CensusCropper(face_space, scorer.image.face_width)
+    rng = np.random.default_rng(0)
+    outcomes = []
     for picture in pictures:
-        crop, truth = cropper.cut(picture.image, picture.points), face_space.upright(picture.points)
-        moves = noise * model.deviations * rng.standard_normal((trials, len(model.modes)))
+        crop = cropper.cut(picture.image, picture.points)
+        truth = face_space.upright(picture.points)
+        moves = noise * model.deviations * rng.standard_normal((_STARTS_PER_FACE, len(model.modes)))
         moves[:, :SIMILARITY_MODES] = 0
         for start in model.params(truth) + moves:
-            outcomes.append(_converged(model.shapes(climb(scorer, crop, start, _TRIES)), truth))
+            fitted = model.shapes(climb(scorer, crop, start, _MOST_TRIES))
+            outcomes.append(_converged(fitted, truth))
     return float(np.mean(outcomes))
 
 
-class Findings(NamedTuple):
+class ConvergenceResults(NamedTuple):
     """Shares are in %, and are means over the trainings. The scorers are those of the first."""
 
     scorers: dict[str, PctScorer]
@@ -58,36 +69,40 @@ class Findings(NamedTuple):
 
 
 def run_protocol(
-    training: list[Picture], unseen: list[Picture], face_space: FaceSpace, progress: Progress
-) -> Findings:
+    training: Sequence[Picture],
+    unseen: Sequence[Picture],
+    face_space: FaceSpace,
+    progress: Progress,
+) -> ConvergenceResults:
     """Train each method at the paper's size, and measure it on those faces and on `unseen`."""
     recipe = PctRecipe()
-    seen = [
-        training[i] for i in np.random.default_rng(0).permutation(len(training))[: recipe.faces]
-    ]
-    sets = {"seen": seen, "unseen": unseen}
+    chosen = np.random.default_rng(0).permutation(len(training))[: recipe.faces]
+    seen = [training[index] for index in chosen.tolist()]
 
     def trained(method: PctMethod, random_pairs: int = 0) -> list[PctScorer]:
         settings = recipe.model_copy(update={"random_pairs": random_pairs})
-        rngs = map(np.random.default_rng, range(_TRAININGS))
+        rngs = [np.random.default_rng(seed) for seed in range(_TRAININGS)]
         return [train_pct(settings, method, seen, face_space, rng, progress) for rng in rngs]
 
-    def percent(repeats: list[PctScorer], pictures: list[Picture], noise: float) -> float:
-        shares = [convergence(scorer, face_space, pictures, noise, _TRIALS) for scorer in repeats]
+    def percent(scorers: list[PctScorer], pictures: Sequence[Picture], noise: float) -> float:
+        shares = [converged_share(scorer, face_space, pictures, noise) for scorer in scorers]
         return 100 * float(np.mean(shares))
 
     by_method = {method: trained(method) for method in recipe.methods}
-    scorers: dict[str, PctScorer] = {method: each[0] for method, each in by_method.items()}
-    curves = {
-        f"{method}, {name}": [
-            percent(repeats, pictures, noise) for noise in progress(NOISES, method)
-        ]
-        for name, pictures in sets.items()
-        for method, repeats in by_method.items()
+    curves = {}
+    representable = {}
+    for name, pictures in (("seen", seen), ("unseen", unseen)):
+        for method, scorers in by_method.items():
+            curve = [percent(scorers, pictures, noise) for noise in progress(NOISES, method)]
+            curves[f"{method}, {name}"] = curve
+        share = representable_share(by_method["pct-ram"][0], face_space, pictures)
+        representable[name] = 100 * share
+    by_random_pairs = {
+        pairs: percent(trained("pct-ram", pairs), unseen, NOISES[-1]) for pairs in _RANDOM_PAIRS
     }
-    by_pairs = {r: percent(trained("pct-ram", r), unseen, NOISES[-1]) for r in _RANDOM_PAIRS}
-    reach = {
-        name: 100 * representable_share(scorers["pct-ram"], face_space, faces)
-        for name, faces in sets.items()
-    }
-    return Findings(scorers, curves, by_pairs, reach)
+    return ConvergenceResults(
+        scorers={method: scorers[0] for method, scorers in by_method.items()},
+        curves=curves,
+        by_random_pairs=by_random_pairs,
+        representable=representable,
+    )

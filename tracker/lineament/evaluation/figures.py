@@ -10,15 +10,17 @@ from numpy.typing import ArrayLike
 
 from lineament.drawing.canvas import ORANGE, SKY, Canvas
 from lineament.drawing.layers import outline
-from lineament.evaluation.accuracy import Conditions, Outcome, prepared
+from lineament.evaluation.accuracy import Conditions, Outcome, prepare_trial
 from lineament.model.model import Model
 from lineament.responses.census import CensusCropper, PctScorer
 from lineament.shapes.model2d import SIMILARITY_MODES
-from lineament.training.data.datasets import LabelledFace
+from lineament.training.data.faces import LabelledFace
 from lineament.training.data.pictures import Picture
 
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#999999")
-_WORST, _TILE = 8, 220
+_WORST_FITS = 8
+_TILE = 220  # px
+_CENTRE_OF_NINE = 4
 
 
 def _png(figure: Figure) -> bytes:
@@ -58,11 +60,12 @@ def worst_fits(
     rows = []
     for name, outcome in outcomes.items():
         tiles = []
-        for number in np.argsort(outcome.errors)[::-1][:_WORST].tolist():
-            image, truth, _ = prepared(faces[number], model, conditions, number)
+        for number in np.argsort(outcome.errors)[::-1][:_WORST_FITS].tolist():
+            trial = prepare_trial(faces[number], model, conditions, seed=number)
+            truth = trial.truth
             scale = 0.65 * _TILE / np.ptp(truth, axis=0).max()
             move = np.column_stack([scale * np.eye(2), _TILE / 2 - scale * truth.mean(axis=0)])
-            canvas = Canvas(cv2.warpAffine(image, move, (_TILE, _TILE)), move)
+            canvas = Canvas(cv2.warpAffine(trial.image, move, (_TILE, _TILE)), move)
             outline(canvas, truth, SKY)
             outline(canvas, outcome.shapes[number], ORANGE)
             canvas.text(f"{name} {outcome.errors[number]:.1f}", 0, _TILE, plate=True)
@@ -71,42 +74,43 @@ def worst_fits(
     return cv2.imencode(".png", np.vstack(rows))[1].tobytes()
 
 
-def chosen_features(scorer: PctScorer, model: Model, pictures: list[Picture]) -> bytes:
+def chosen_features(scorer: PctScorer, model: Model, pictures: Sequence[Picture]) -> bytes:
     """How often each place was chosen, at each scale, on the mean of the shape-free faces."""
-    image, cropper = scorer.image, CensusCropper(model.face_space, scorer.image.face_width)
-    faces = [
-        image.warp(
-            cropper.cut(picture.image, picture.points), model.face_space.upright(picture.points)
-        )
-        for picture in pictures
-    ]
+    image = scorer.image
+    cropper = CensusCropper(model.face_space, image.face_width)
+    faces = []
+    for picture in pictures:
+        crop = cropper.cut(picture.image, picture.points)
+        faces.append(image.warp(crop, model.face_space.upright(picture.points)))
     mean = np.mean(faces, axis=0)
-    counts = np.bincount(scorer.neighbours[:, 4], minlength=len(mean))
+    counts = np.bincount(scorer.neighbours[:, _CENTRE_OF_NINE], minlength=len(mean))
     figure = Figure((3 * image.scales, 3.3), layout="constrained")
-    for axes, grid in zip(
-        figure.subplots(1, image.scales, squeeze=False)[0], image.grids, strict=True
-    ):
+    (panels,) = figure.subplots(1, image.scales, squeeze=False)
+    for axes, grid in zip(panels, image.grids, strict=True):
         rows, columns = np.nonzero(counts[grid])
         axes.imshow(mean[grid], cmap="gray")
         axes.scatter(columns, rows, 9 * counts[grid][rows, columns], _COLOURS[1], alpha=0.8, lw=0)
-        axes.set(
-            title=f"{len(grid)} × {len(grid)}: {counts[grid].sum()} features", xticks=[], yticks=[]
-        )
+        title = f"{len(grid)} × {len(grid)}: {counts[grid].sum()} features"
+        axes.set(title=title, xticks=[], yticks=[])
     return _png(figure)
 
 
-def score_profiles(scorers: Sequence[PctScorer], model: Model, pictures: list[Picture]) -> bytes:
+def score_profiles(
+    scorers: Sequence[PctScorer], model: Model, pictures: Sequence[Picture]
+) -> bytes:
     """Each score along the first shape mode, averaged over the faces and scaled to 0 to 1."""
-    offsets, lines = np.linspace(-2, 2, 41), {}
+    offsets = np.linspace(-2, 2, 41)
+    lines = {}
     for scorer in scorers:
-        shape_model, scores = scorer.image.shape_model, np.zeros(len(offsets))
+        shape_model = scorer.image.shape_model
+        scores = np.zeros(len(offsets))
         cropper = CensusCropper(model.face_space, scorer.image.face_width)
         direction = np.diag(shape_model.deviations)[SIMILARITY_MODES]
         for picture in pictures:
             crop = cropper.cut(picture.image, picture.points)
             truth = shape_model.params(model.face_space.upright(picture.points))
             scores += [scorer.score(crop, truth + offset * direction)[0] for offset in offsets]
-        lines[scorer.method] = offsets, (scores - scores.min()) / np.ptp(scores)
+        lines[scorer.method] = (offsets, (scores - scores.min()) / np.ptp(scores))
     return curves(
         lines, "distance from the true shape along the first mode, in deviations", "score"
     )

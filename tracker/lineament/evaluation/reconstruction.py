@@ -1,5 +1,7 @@
 """Figure 3 of Asthana et al. (2015): how well PCA rebuilds unseen pixels and response maps."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -17,30 +19,33 @@ from lineament.training.data.pictures import Picture
 COMPONENTS = 20
 
 
-def _patches(model: Model, pictures: list[Picture]) -> dict[str, Floats]:
-    """`(faces, 68, window * window)` of both kinds, on the same ground, 0 to 1."""
+def _patches(model: Model, pictures: Sequence[Picture]) -> dict[str, Floats]:
+    """`(faces, 68, window * window)` pixels and response maps of the same squares, 0 to 1."""
     experts = model.stages[-1].filters
     if not isinstance(experts, HogExperts):
         raise InputError("This study needs a model whose last stage has HOG experts.")
-    viewer, side = Viewer(experts, CpuBackend(), model.face_space), experts.window
-    pixels, maps = [], []
+    viewer = Viewer(experts, CpuBackend(), model.face_space)
+    side = experts.window
+    pixels = []
+    maps = []
     for picture in pictures:
         view = model.views.of(model.shape_model.fit(picture.points[None]))[0] if model.views else 0
-        seen = viewer.look(picture.image, picture.points, view)
+        responses = viewer.look(picture.image, picture.points, view)
         crop = viewer.responder.cropper.crops[0] / 255
-        for x, y in (seen.centres * experts.face_width + (len(crop) - 1) / 2).tolist():
+        for x, y in (responses.centres * experts.face_width + (len(crop) - 1) / 2).tolist():
             patch = cv2.getRectSubPix(crop, (CELL * side,) * 2, (x, y))
             pixels.append(cv2.resize(patch, (side, side), interpolation=cv2.INTER_AREA))
-        maps.append(seen.maps)
-    shape = len(pictures), POINTS, -1
+        maps.append(responses.maps)
+    shape = (len(pictures), POINTS, -1)
     return {"pixels": np.reshape(pixels, shape), "response maps": np.reshape(maps, shape)}
 
 
 def reconstruction_errors(
-    model: Model, seen: list[Picture], unseen: list[Picture]
+    model: Model, seen: Sequence[Picture], unseen: Sequence[Picture]
 ) -> dict[str, list[float]]:
     """Each kind's mean squared error on `unseen`, with 0 to 20 components learned on `seen`."""
-    curves, tests = {}, _patches(model, unseen)
+    curves = {}
+    tests = _patches(model, unseen)
     for kind, training in _patches(model, seen).items():
         errors = np.zeros(COMPONENTS + 1)
         for point in range(POINTS):

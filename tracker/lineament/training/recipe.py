@@ -20,16 +20,35 @@ Amount = Annotated[float, Field(ge=0)]
 Count = Annotated[int, Field(ge=1)]
 
 
-class Settings(BaseModel):
+class Table(BaseModel):
+    """A table of a recipe. It refuses keys that it does not know."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Augmentation(Settings):
+class Mix(Table):
+    """How often each face is drawn, against the others."""
+
+    repeats: Annotated[tuple[Annotated[int, Field(ge=0, le=100)], ...], Field(min_length=1)] = (1,)
+    """For each dataset, in the order given. The last number serves for the rest."""
+    profiles: Annotated[int, Field(ge=1, le=100)] = 1
+    """Multiplies that, for faces whose labels give a yaw of more than 45 degrees."""
+
+    @model_validator(mode="after")
+    def _check_first(self) -> Self:
+        if self.repeats[0] == 0:
+            raise ValueError("the first dataset must count at least once")
+        return self
+
+
+class Augmentation(Table):
     """The share of pictures that get each change. Half of all pictures are mirrored."""
 
     head_turn: Share = 0
     closed_eyes: Share = 0
     reshape: Share = 0
+    mask: Share = 0
+    sunglasses: Share = 0
     occluder: Share = 0
     lighting: Share = 0
     motion_blur: Share = 0
@@ -38,7 +57,7 @@ class Augmentation(Settings):
     compression: Share = 0
 
 
-class Jitter(Settings):
+class Jitter(Table):
     """Standard deviations of a start's distance from where it should be."""
 
     shift: Amount
@@ -46,17 +65,18 @@ class Jitter(Settings):
     roll_degrees: Amount
 
 
-class Ranges(Settings):
+class Ranges(Table):
     """Uniform ranges about the true 3D parameters, as in the paper."""
 
     share: Share
+    """Of all starts. The others are in a box."""
     shift: Amount
     scale: Amount
     degrees: Amount
     deviations: Amount
 
 
-class Starts(Settings):
+class Starts(Table):
     box: Jitter = Jitter(shift=0.06, scale=0.09, roll_degrees=10)
     tracked: Jitter = Jitter(shift=0.04, scale=0.03, roll_degrees=4)
     tracked_share: Share = 0.3
@@ -66,22 +86,31 @@ class Starts(Settings):
     ranges: Ranges | None = None
 
 
-class Phase(Settings):
+class Phase(Table):
     """A run of training, whose learning rate rises, holds, and falls to nothing."""
 
     samples: Count
     learning_rate: Positive = 0.004
+    warm_up: Annotated[float, Field(gt=0, le=1)] = 0.02
+    """The share of the phase in which the rate rises."""
+    cool_down: Annotated[float, Field(gt=0, le=1)] = 0.6
+    """The share in which it falls."""
+    mix: Mix = Mix()
+    backgrounds: Share = 0
+    """The share of samples that are cut from the backgrounds, if training is given any."""
     augmentation: Augmentation = Augmentation()
 
 
-class NetworkRecipe(Settings):
+class NetworkRecipe(Table):
     architecture: Architecture
+    pretraining: tuple[Phase, ...] = ()
+    """Phases that come first, unless training is given a model to start from."""
     phases: Annotated[tuple[Phase, ...], Field(min_length=1)]
     batch: Annotated[int, Field(ge=2)] = 64
     weight_decay: Amount = 0.05
 
 
-class StageRecipe(Settings):
+class StageRecipe(Table):
     filters: Literal["hog", "network", "patches"] = "hog"
     """`patches` leaves out the experts, which makes the cascade SDM."""
     face_width: Annotated[int, Field(ge=12, le=192)] = 64
@@ -105,11 +134,11 @@ class StageRecipe(Settings):
 PctMethod = Literal["pct-ram", "ms-pct-ram", "pct-bam"]
 Stages = Annotated[tuple[StageRecipe, ...], Field(min_length=1, max_length=32)]
 Edges = Annotated[
-    tuple[float, ...], Field(max_length=15), AfterValidator(lambda e: tuple(sorted(e)))
+    tuple[float, ...], Field(max_length=15), AfterValidator(lambda edges: tuple(sorted(edges)))
 ]
 
 
-class CascadeRecipe(Settings):
+class CascadeRecipe(Table):
     """A further cascade, trained on the same pictures as the model's own."""
 
     pictures: Count
@@ -117,7 +146,7 @@ class CascadeRecipe(Settings):
     stages: Stages
 
 
-class GfrmRecipe(Settings):
+class GfrmRecipe(Table):
     face_width: Annotated[int, Field(ge=16, le=192)] = 112
     patch: Literal[3, 5, 7, 9, 11] = 7
     softness: Positive = 1
@@ -129,7 +158,7 @@ class GfrmRecipe(Settings):
     project_out: Fusion
 
 
-class PctTuning(Settings):
+class PctTuning(Table):
     noise: Positive
     """The length of a training direction, in deviations of each mode."""
     rigid_noise: Amount = 0
@@ -138,7 +167,7 @@ class PctTuning(Settings):
     """The weight of the shape prior in fitting."""
 
 
-class PctRecipe(Settings):
+class PctRecipe(Table):
     """The defaults are the protocol of Gao et al. (2012), where they give one."""
 
     methods: dict[PctMethod, PctTuning] = {
@@ -164,10 +193,15 @@ class PctRecipe(Settings):
     )
 
 
-class Recipe(Settings):
+class Recipe(Table):
     seed: Annotated[int, Field(ge=0)] = 0
     validation_share: Annotated[float, Field(ge=0, le=0.5)] = 0.06
     pictures: Count
+    mix: Mix = Mix()
+    """For the cascade."""
+    confidence_mix: Mix = Mix()
+    shape_mix: Mix = Mix()
+    """For the shape models, GFRM, SDM and the PCT methods."""
     starts_per_picture: Count = 4
     augmentation: Augmentation = Augmentation()
     starts: Starts = Starts()

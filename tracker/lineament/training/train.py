@@ -1,83 +1,226 @@
 """From labelled faces and a recipe to a model."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from enum import IntEnum
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
 from lineament.errors import InputError
+from lineament.finding.scout import Scout
 from lineament.model.confidence import Confidence
 from lineament.model.model import Model
+from lineament.responses.network import LearnedFilters, Network
 from lineament.training.cascade.confidence import calibrated
 from lineament.training.cascade.holistic import train_holistic
 from lineament.training.cascade.pct import train_pct
 from lineament.training.cascade.shape_models import learn_face_space, learn_shape_model
 from lineament.training.cascade.stages import CascadeTrainer
 from lineament.training.data.augmentation import Augmenter
-from lineament.training.data.datasets import LabelledFace
-from lineament.training.data.pictures import load_pictures
+from lineament.training.data.backgrounds import Backgrounds
+from lineament.training.data.completion import complete_shapes
+from lineament.training.data.faces import LabelledFace
+from lineament.training.data.pictures import Picture, PictureFiles
+from lineament.training.data.training_set import TrainingSet
 from lineament.training.progress import Progress, silent
-from lineament.training.recipe import Recipe
+from lineament.training.recipe import Mix, NetworkRecipe, Recipe
 
 FEWEST_FACES = 10
 _CONFIDENCE_PICTURES = 5000
 
 
+class _Stream(IntEnum):
+    """Each part has its own random numbers, so that changing one leaves the others as they were."""
+
+    AUGMENTATION = 0
+    CASCADE = 1
+    CONFIDENCE = 2
+    GFRM = 3
+    PCT = 4
+
+
 def train(
-    faces: list[LabelledFace], recipe: Recipe, checkpoint: Path, progress: Progress = silent
+    datasets: Sequence[Sequence[LabelledFace]],
+    recipe: Recipe,
+    checkpoint: Path,
+    progress: Progress = silent,
+    *,
+    backgrounds: Backgrounds | None = None,
+    start_from: Model | None = None,
 ) -> Model:
-    """`checkpoint` is where networks are saved as they train, and resumed from."""
-    if len(faces) < FEWEST_FACES:
-        raise InputError(f"Training needs at least {FEWEST_FACES} faces, and has {len(faces)}.")
+    """Train every part of a recipe.
+
+    Networks are saved at `checkpoint` as they train, and resumed from there. They begin as those
+    of `start_from`, if it is given.
+    """
     if (recipe.network or recipe.scout) and find_spec("torch") is None:
         raise InputError(
             "This recipe has learned filters or a scout, which need PyTorch: run it with "
             "`uv run --extra train lineament train`, or choose `--recipe hog`."
         )
-    shapes = np.array([face.points for face in faces])
-    face_space = learn_face_space(shapes)
-    originals = load_pictures(progress(faces, "Reading images"), face_space)
-    shape_model = learn_shape_model(shapes, face_space, recipe.shape_modes)
-    network, scout = None, None
-    if recipe.network or recipe.scout:
-        from lineament.training.networks.lessons import Teacher  # it imports PyTorch
-
-        teacher = Teacher(originals, face_space, shape_model, recipe.seed, checkpoint, progress)
-        network = teacher.filters(recipe.network) if recipe.network else None
-        scout = teacher.scout(recipe.scout) if recipe.scout else None
-
-    def chance(part: int) -> np.random.Generator:
-        """A stream for each part, so that changing one part of a recipe leaves the others be."""
-        return np.random.default_rng([recipe.seed, part])
-
-    augmenter, rng = Augmenter(originals, face_space, shape_model, recipe.augmentation), chance(0)
-    order = (rng.permutation(recipe.pictures) % len(originals)).tolist()
-    pictures = [augmenter.draw(index, rng) for index in progress(order, "Augmenting")]
-
-    def cascade(recipe: Recipe) -> Model:
-        chosen = pictures[: recipe.pictures]
-        stages = CascadeTrainer(recipe, chosen, face_space, shape_model, network, progress).train()
-        unsure = Confidence.unsure(len(stages) - recipe.track_from)
-        settings = recipe.model_dump_json()
-        return Model(
-            face_space, shape_model, stages, recipe.track_from, recipe.keep_best, unsure, settings
-        )
-
-    model = calibrated(
-        cascade(recipe), originals, min(recipe.pictures, _CONFIDENCE_PICTURES), chance(2), progress
+    all_faces = [face for dataset in datasets for face in dataset]
+    training_set = TrainingSet(
+        datasets=[complete_shapes(dataset, all_faces) for dataset in datasets],
+        backgrounds=backgrounds or Backgrounds(),
     )
-    if recipe.gfrm:
-        holistic = train_holistic(
-            recipe.gfrm, pictures, face_space, shape_model, chance(3), progress
+    trainer = ModelTrainer(training_set, recipe, progress)
+    scout, filters = trainer.networks(checkpoint, start_from)
+    model = trainer.calibrated(trainer.cascade(filters), scout)
+    return replace(trainer.with_other_methods(model), scout=scout)
+
+
+class ModelTrainer:
+    """The steps of `train`, and the shape models that they share."""
+
+    def __init__(self, training_set: TrainingSet, recipe: Recipe, progress: Progress) -> None:
+        self._training_set = training_set
+        self._recipe = recipe
+        self._progress = progress
+        faces = training_set.faces(recipe.shape_mix)
+        if len(faces) < FEWEST_FACES:
+            raise InputError(f"Training needs at least {FEWEST_FACES} faces, and has {len(faces)}.")
+        shapes = np.array([face.points for face in faces])
+        self._face_space = learn_face_space(shapes)
+        self._check_images()
+        self._shape_model = learn_shape_model(shapes, self._face_space, recipe.shape_modes)
+        self._augmented: dict[Mix, list[Picture]] = {}
+        self._lookalikes: list[Picture] | None = None
+
+    def networks(
+        self, checkpoint: Path, start_from: Model | None
+    ) -> tuple[Scout | None, LearnedFilters | None]:
+        """The scout comes first: the filters learn to refuse what it takes for faces."""
+        recipe = self._recipe
+        if not (recipe.network or recipe.scout):
+            if start_from:
+                raise InputError("This recipe has no network that could start from a model's.")
+            return None, None
+        first_scout = None
+        first_filters = None
+        if start_from and recipe.scout:
+            first_scout = _matching(recipe.scout, [start_from.scout], "scout")
+        if start_from and recipe.network:
+            candidates = [stage.filters for stage in start_from.stages]
+            first_filters = _matching(recipe.network, candidates, "learned filters")
+
+        from lineament.training.networks.trainer import NetworkTrainer  # it imports PyTorch
+
+        trainer = NetworkTrainer(
+            training_set=self._training_set,
+            face_space=self._face_space,
+            shape_model=self._shape_model,
+            seed=recipe.seed,
+            checkpoint=checkpoint,
+            progress=self._progress,
         )
-        model = replace(model, holistic=holistic)
-    if recipe.sdm:
-        model = replace(model, sdm=cascade(recipe.with_cascade(recipe.sdm)))
-    if pct := recipe.pct:
-        scorers = [
-            train_pct(pct, name, pictures, face_space, chance(4), progress) for name in pct.methods
-        ]
-        start = cascade(recipe.with_cascade(pct.start))
-        model = replace(model, pct_scorers=tuple(scorers), pct_start=start)
-    return replace(model, scout=scout)
+        scout = trainer.scout(recipe.scout, first_scout) if recipe.scout else None
+        if not recipe.network:
+            return scout, None
+        return scout, trainer.filters(recipe.network, first_filters, self._lookalikes_of(scout))
+
+    def cascade(self, filters: LearnedFilters | None) -> Model:
+        """The model's own DFRM, with no confidence yet."""
+        return self._cascade(self._recipe, self._pictures(self._recipe.mix), filters)
+
+    def calibrated(self, model: Model, scout: Scout | None) -> Model:
+        recipe = self._recipe
+        return calibrated(
+            model,
+            pictures=self._originals(recipe.confidence_mix),
+            lookalikes=self._lookalikes_of(scout),
+            count=min(recipe.pictures, _CONFIDENCE_PICTURES),
+            rng=self._rng(_Stream.CONFIDENCE),
+            progress=self._progress,
+        )
+
+    def with_other_methods(self, model: Model) -> Model:
+        """The model with those of GFRM, SDM and the PCT methods that the recipe names."""
+        recipe = self._recipe
+        if not (recipe.gfrm or recipe.sdm or recipe.pct):
+            return model
+        pictures = self._pictures(recipe.shape_mix)
+        face_space = self._face_space
+        if recipe.gfrm:
+            rng = self._rng(_Stream.GFRM)
+            holistic = train_holistic(
+                recipe.gfrm, pictures, face_space, self._shape_model, rng, self._progress
+            )
+            model = replace(model, holistic=holistic)
+        if recipe.sdm:
+            model = replace(model, sdm=self._cascade(recipe.with_cascade(recipe.sdm), pictures))
+        if recipe.pct:
+            scorers = []
+            for method in recipe.pct.methods:
+                rng = self._rng(_Stream.PCT)
+                scorer = train_pct(recipe.pct, method, pictures, face_space, rng, self._progress)
+                scorers.append(scorer)
+            start = self._cascade(recipe.with_cascade(recipe.pct.start), pictures)
+            model = replace(model, pct_scorers=tuple(scorers), pct_start=start)
+        return model
+
+    def _cascade(
+        self, recipe: Recipe, pictures: list[Picture], filters: LearnedFilters | None = None
+    ) -> Model:
+        stages = CascadeTrainer(
+            recipe=recipe,
+            pictures=pictures[: recipe.pictures],
+            face_space=self._face_space,
+            shape_model=self._shape_model,
+            network=filters,
+            rng=self._rng(_Stream.CASCADE),
+            progress=self._progress,
+        ).train()
+        return Model(
+            face_space=self._face_space,
+            shape_model=self._shape_model,
+            stages=stages,
+            track_from=recipe.track_from,
+            keep_best=recipe.keep_best,
+            confidence=Confidence.unsure(len(stages) - recipe.track_from),
+            recipe=recipe.model_dump_json(),
+        )
+
+    def _check_images(self) -> None:
+        """Read every face once, so that a bad one stops training now and not hours in."""
+        pictures = self._originals(Mix())
+        for index in self._progress(range(len(pictures)), "Reading images"):
+            pictures[index]
+
+    def _originals(self, mix: Mix) -> PictureFiles:
+        return PictureFiles(self._training_set.faces(mix), self._face_space)
+
+    def _pictures(self, mix: Mix) -> list[Picture]:
+        """The recipe's augmented pictures. Only those of the last `mix` stay in memory."""
+        if mix not in self._augmented:
+            self._augmented.clear()
+            originals = self._originals(mix)
+            shares = self._recipe.augmentation
+            augmenter = Augmenter(originals, self._face_space, self._shape_model, shares)
+            rng = self._rng(_Stream.AUGMENTATION)
+            count = self._recipe.pictures
+            order = rng.permutation(max(count, len(originals)))[:count] % len(originals)
+            self._augmented[mix] = [
+                augmenter.draw(index, rng) for index in self._progress(order.tolist(), "Augmenting")
+            ]
+        return self._augmented[mix]
+
+    def _lookalikes_of(self, scout: Scout | None) -> list[Picture]:
+        if self._lookalikes is None:
+            backgrounds = self._training_set.backgrounds
+            self._lookalikes = []
+            if scout and backgrounds:
+                self._lookalikes = backgrounds.lookalikes(scout, self._face_space, self._progress)
+        return self._lookalikes
+
+    def _rng(self, stream: _Stream) -> np.random.Generator:
+        return np.random.default_rng([self._recipe.seed, int(stream)])
+
+
+def _matching(recipe: NetworkRecipe, candidates: Sequence[object], name: str) -> Network:
+    """The first of a model's parts that is a network with the recipe's layers."""
+    for candidate in candidates:
+        if isinstance(candidate, Network) and candidate.architecture == recipe.architecture:
+            return candidate
+    raise InputError(f"The model to start from has no {name} with this recipe's layers.")

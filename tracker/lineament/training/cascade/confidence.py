@@ -1,27 +1,34 @@
 """Calibrating confidence on good fits, failed fits, and fits to things that are not faces."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from lineament.arrays import Floats
 from lineament.backends.cpu.backend import CpuBackend
 from lineament.fitters.dfrm import Dfrm
 from lineament.model.confidence import Confidence
 from lineament.model.model import Model
 from lineament.shapes import scheme
+from lineament.training.cascade.errors import point_errors
 from lineament.training.cascade.solvers import logistic_regression
-from lineament.training.cascade.starts import astray, box_start
+from lineament.training.cascade.starts import box_start, off_face_start
 from lineament.training.data.augmentation import Augmenter
 from lineament.training.data.pictures import Picture
 from lineament.training.progress import Progress
 from lineament.training.recipe import Augmentation, Jitter
 
-# Errors are in % of the eye span. What lies between good and failed teaches nothing.
-_GOOD, _FAILED, _POINT_ASTRAY = 13, 25, 20
+# Errors, in % of the face's size. A fit between good and failed teaches nothing.
+_GOOD_ERROR = 13
+_FAILED_ERROR = 25
+_MISPLACED_POINT_ERROR = 20
+
 _PARTS = (scheme.JAW, range(17, 27), range(27, 36), range(36, 48), range(48, 68))
 _BOX = Jitter(shift=0.07, scale=0.1, roll_degrees=12)
 _FRAMES = 2  # a wrong track settles on whatever looks most like a face
-_HARDSHIPS = Augmentation(
+_AUGMENTATION = Augmentation(
     head_turn=0.3,
     closed_eyes=0.15,
     occluder=0.6,
@@ -33,38 +40,72 @@ _HARDSHIPS = Augmentation(
 )
 
 
+class _Trial(NamedTuple):
+    """One fit, and how it went. Each array ends with an axis of landmarks."""
+
+    inputs: Floats
+    """The roots of the tracking stages' responses."""
+    errors: Floats
+    visible: Floats
+
+
 def calibrated(
-    model: Model, pictures: list[Picture], count: int, rng: np.random.Generator, progress: Progress
+    model: Model,
+    pictures: Sequence[Picture],
+    lookalikes: Sequence[Picture],
+    count: int,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> Model:
     """The model with its confidence learned from `count` changed copies of `pictures`."""
-    augmenter = Augmenter(pictures, model.face_space, model.shape_model, _HARDSHIPS)
-    fitter, stages = Dfrm(model, CpuBackend()), len(model.stages) - model.track_from
-    rows = []
+    face_space = model.face_space
+    augmenter = Augmenter(pictures, face_space, model.shape_model, _AUGMENTATION)
+    fitter = Dfrm(model, CpuBackend())
+    trials: list[_Trial] = []
     for index in progress(rng.integers(len(pictures), size=count).tolist(), "Confidence"):
         picture = augmenter.draw(index, rng)
-        truth, span = picture.points, scheme.eye_span(picture.points)
-        shapes = np.array(
-            [box_start(model.face_space, truth, _BOX, rng), astray(model.face_space, truth, rng)]
-        )
-        for frame in range(_FRAMES):
-            fits = fitter.fit(picture.image, shapes, tracking=frame > 0, trace=True)
-            shapes = np.array([fit.points for fit in fits])
-            for fit in fits:
-                responses = np.concatenate([step.responses for step in fit.steps[-stages:]])
-                errors = 100 * np.linalg.norm(fit.points - truth, axis=1) / span
-                rows.append((np.sqrt(responses), errors, picture.visible))
-    inputs, errors, visible = map(np.array, zip(*rows, strict=True))
-    good, failed = errors.mean(axis=1) < _GOOD, errors.mean(axis=1) > _FAILED
+        on_face = box_start(face_space, picture.points, _BOX, rng)
+        off_face = off_face_start(face_space, picture.points, rng)
+        trials += _trials(fitter, model, picture, np.array([on_face, off_face]))
+    for picture in lookalikes[:: 1 + len(lookalikes) // count]:
+        trials += _trials(fitter, model, picture, picture.points[None])
+    return replace(model, confidence=_learn_confidence(trials, progress))
+
+
+def _trials(fitter: Dfrm, model: Model, picture: Picture, starts: Floats) -> Iterator[_Trial]:
+    """A fit from each start, and the tracked frames after it."""
+    stages = len(model.stages) - model.track_from
+    for frame in range(_FRAMES):
+        fits = fitter.fit(picture.image, starts, tracking=frame > 0, trace=True)
+        starts = np.array([fit.points for fit in fits])
+        for fit in fits:
+            responses = np.concatenate([step.responses for step in fit.steps[-stages:]])
+            errors = point_errors(fit.points, picture.points)
+            if not picture.labelled.any():  # there is no face, so any fit is wrong
+                errors[:] = np.inf
+            yield _Trial(inputs=np.sqrt(responses), errors=errors, visible=picture.visible)
+
+
+def _learn_confidence(trials: list[_Trial], progress: Progress) -> Confidence:
+    inputs = np.array([trial.inputs for trial in trials])
+    errors = np.array([trial.errors for trial in trials])
+    visible = np.array([trial.visible for trial in trials])
+    good = errors.mean(axis=1) < _GOOD_ERROR
+    failed = errors.mean(axis=1) > _FAILED_ERROR
+
+    in_place = visible * (errors < _MISPLACED_POINT_ERROR)
+    weights = []
+    biases = []
+    for truth in progress(list(in_place[~failed].T), "Confidence of each point"):
+        point_weights, bias = logistic_regression(inputs[~failed], truth, 1e-4)
+        weights.append(point_weights)
+        biases.append(bias)
 
     # The face is judged by the means of its parts, so that no few landmarks decide.
     parts = np.array([np.isin(np.arange(scheme.POINTS), part) / len(part) for part in _PARTS])
-    pooling, clear = np.kron(np.eye(stages), parts), good | failed
-    pooled, bias = logistic_regression(inputs[clear] @ pooling.T, 1.0 * good[clear], 1e-5)
-    in_place = visible * (errors < _POINT_ASTRAY)
-    by_point = [
-        logistic_regression(inputs[~failed], truth, 1e-4)
-        for truth in progress(list(in_place[~failed].T), "Confidence of each point")
-    ]
-    weights, biases = zip(*by_point, (pooled @ pooling, bias), strict=True)
-    confidence = Confidence(np.array(weights, np.float32), np.array(biases, np.float32))
-    return replace(model, confidence=confidence)
+    pooling = np.kron(np.eye(inputs.shape[1] // scheme.POINTS), parts)
+    clear = good | failed
+    part_weights, bias = logistic_regression(inputs[clear] @ pooling.T, 1.0 * good[clear], 1e-5)
+    weights.append(part_weights @ pooling)
+    biases.append(bias)
+    return Confidence(weights=np.array(weights, np.float32), biases=np.array(biases, np.float32))

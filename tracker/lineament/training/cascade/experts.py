@@ -1,5 +1,7 @@
 """Training HOG patch experts (Eqs. 2 and 3) and the model of their response maps (Eq. 5)."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from lineament.arrays import Floats, Ints
@@ -18,14 +20,15 @@ from lineament.training.recipe import Jitter, StageRecipe
 
 _MOST_PICTURES = 4000
 _SVM_RIDGE = 0.01
-_NEGATIVES = 3
+_LOGISTIC_RIDGE = 1e-3
+_NEGATIVES = 3  # patches beside a landmark, for each one on it
 _NEAREST_NEGATIVE = 1.9  # cells
 _CROP_JITTER = Jitter(shift=0.02, scale=0.04, roll_degrees=4)
 _FEWEST_IN_VIEW = 50
 
 
 def members(views: Ints, view: int) -> Ints:
-    """Those in a view. A view that the data hardly reaches learns from everyone."""
+    """The indices of the samples in a view, or of all samples if the view has too few."""
     chosen = np.flatnonzero(views == view)
     return chosen if len(chosen) >= _FEWEST_IN_VIEW else np.arange(len(views))
 
@@ -37,9 +40,16 @@ def train_experts(
     rng: np.random.Generator,
     progress: Progress,
 ) -> HogExperts:
-    shape = len(pictures_by_view), POINTS, ORIENTATIONS, recipe.patch, recipe.patch
-    weights, biases = np.zeros(shape, np.float32), np.zeros(shape[:2], np.float32)
-    blank = HogExperts(recipe.face_width, recipe.window, weights.copy(), biases.copy())
+    """An SVM for each view and landmark, with the logistic that makes its score a probability."""
+    expert_shape = (ORIENTATIONS, recipe.patch, recipe.patch)
+    weights = np.zeros((len(pictures_by_view), POINTS, *expert_shape), np.float32)
+    biases = np.zeros(weights.shape[:2], np.float32)
+    blank = HogExperts(
+        face_width=recipe.face_width,
+        window=recipe.window,
+        weights=weights.copy(),
+        biases=biases.copy(),
+    )
     for view, pictures in enumerate(pictures_by_view):
         patches = _patches(blank, pictures[:_MOST_PICTURES], scene, rng)
         aligned = np.tile(np.arange(1 + _NEGATIVES) == 0, len(patches)).astype(np.float32)
@@ -47,36 +57,32 @@ def train_experts(
             inputs = patches[:, :, point].reshape(len(aligned), -1)
             inputs -= inputs.mean(axis=1, keepdims=True)
             svm, _ = linear_svm(inputs, 2 * aligned - 1, _SVM_RIDGE)
-            (slope,), biases[view, point] = logistic_regression(
-                inputs @ svm[:, None], aligned, 1e-3
-            )
-            weights[view, point] = slope * (svm - svm.mean()).reshape(shape[2:])
-    return HogExperts(
-        recipe.face_width, recipe.window, weights / recipe.softness, biases / recipe.softness
-    )
+            slopes, bias = logistic_regression(inputs @ svm[:, None], aligned, _LOGISTIC_RIDGE)
+            weights[view, point] = slopes[0] * (svm - svm.mean()).reshape(expert_shape)
+            biases[view, point] = bias
+    return replace(blank, weights=weights / recipe.softness, biases=biases / recipe.softness)
 
 
 def _patches(
     experts: HogExperts, pictures: list[Picture], scene: Scene, rng: np.random.Generator
 ) -> Floats:
     """`(pictures, 1 + negatives, 68, 8, patch * patch)`: on each landmark, then beside it."""
-    responder, width = experts.bind(scene), float(experts.face_width)
-    shape = POINTS, ORIENTATIONS, experts.patch**2
-    patches = np.empty((len(pictures), 1 + _NEGATIVES, *shape), np.float32)
+    responder = experts.bind(scene)
+    width = float(experts.face_width)
+    farthest = experts.window / 2 + 0.5
+    places = (1 + _NEGATIVES, POINTS)
+    patches = np.empty((len(pictures), *places, ORIENTATIONS, experts.patch**2), np.float32)
     for index, picture in enumerate(pictures):
-        crop = jittered(scene.face_space, picture.points[None], _CROP_JITTER, rng)
-        scene.load(picture.image, crop)
-        responder.cropper.place(crop)
+        start = jittered(scene.face_space, picture.points[None], _CROP_JITTER, rng)
+        scene.load(picture.image, start)
+        responder.cropper.place(start)
         responder.extract()
-        truth = scene.face_space.upright(picture.points, by=crop[0])
-        distances = rng.uniform(
-            _NEAREST_NEGATIVE, experts.window / 2 + 0.5, (1 + _NEGATIVES, POINTS)
-        )
+        truth = scene.face_space.upright(picture.points, by=start[0])
+        distances = rng.uniform(_NEAREST_NEGATIVE, farthest, places)
         distances[0] = 0
-        beside = as_points(
-            experts.spacing * distances * np.exp(2j * np.pi * rng.random(distances.shape))
-        )
-        for centres, out in zip(truth + beside, patches[index], strict=True):
+        directions = np.exp(2j * np.pi * rng.random(places))
+        offsets = as_points(experts.spacing * distances * directions)
+        for centres, out in zip(truth + offsets, patches[index], strict=True):
             gather_patches(responder.features, centres[None], width, experts.patch, out[None])
     return patches
 
@@ -91,4 +97,4 @@ def train_map_model(maps: Floats, views: Ints, view_count: int, components: int)
         means[view] = chosen.mean(axis=0)
         for point in range(POINTS):
             bases[view, point], _ = principal_axes(chosen[:, point], components)
-    return MapModel(means, bases)
+    return MapModel(means=means, bases=bases)

@@ -1,6 +1,7 @@
 """Training GFRM's holistic model (Eqs. 12 to 14)."""
 
 from dataclasses import replace
+from typing import Final
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from lineament.training.progress import Progress
 from lineament.training.recipe import GfrmRecipe, StageRecipe
 
 _MOST_PICTURES = 12000
+_TRAINING_WINDOW: Final = 7
+_FITTING_WINDOW = 15  # wider, which leaves the shape room to move without filtering again
 
 
 def train_holistic(
@@ -31,25 +34,47 @@ def train_holistic(
     pictures = pictures[:_MOST_PICTURES]
     shapes = np.array([picture.points for picture in pictures])
     yaws = np.degrees(shape_model.fit(shapes, steps=4)[:, YAW])
-    in_view, backend, views = np.searchsorted(recipe.view_edges_degrees, yaws), CpuBackend(), []
+    picture_views = np.searchsorted(recipe.view_edges_degrees, yaws)
+    views = []
     for view in range(len(recipe.view_edges_degrees) + 1):
-        chosen = members(in_view, view)
-        seen = [pictures[index] for index in chosen]
-        filters = StageRecipe(
-            face_width=recipe.face_width, patch=recipe.patch, window=7, softness=recipe.softness
-        )
-        experts = train_experts(filters, [seen], Scene(backend, face_space, 1), rng, progress)
-        # A wider window leaves the shape room to move without filtering again.
-        experts = replace(experts, window=15)
-        planar = learn_shape_model_2d(face_space.upright(shapes[chosen]), recipe.modes)
-        maps = ShapeFreeMaps(experts, planar, recipe.support)
-        viewer = Viewer(experts, backend, face_space)
-        textures = np.empty((len(seen), maps.size), np.float32)
-        for index, picture in enumerate(progress(seen, "Holistic model")):
-            look = viewer.look(picture.image, picture.points)
-            textures[index] = maps.texture(look.maps, look.centres, look.centres)
-        basis, _ = principal_axes(textures, recipe.components)
-        views.append(TextureModel(maps, textures.mean(axis=0), np.array(basis, np.float32)))
+        in_view = [pictures[index] for index in members(picture_views, view)]
+        views.append(_train_view(recipe, in_view, face_space, rng, progress))
     return HolisticModel(
-        tuple(views), recipe.view_edges_degrees, recipe.alternating, recipe.project_out
+        views=tuple(views),
+        view_edges=recipe.view_edges_degrees,
+        alternating=recipe.alternating,
+        project_out=recipe.project_out,
+    )
+
+
+def _train_view(
+    recipe: GfrmRecipe,
+    pictures: list[Picture],
+    face_space: FaceSpace,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> TextureModel:
+    backend = CpuBackend()
+    filters = StageRecipe(
+        face_width=recipe.face_width,
+        patch=recipe.patch,
+        window=_TRAINING_WINDOW,
+        softness=recipe.softness,
+    )
+    experts = train_experts(filters, [pictures], Scene(backend, face_space, 1), rng, progress)
+    experts = replace(experts, window=_FITTING_WINDOW)
+    upright = face_space.upright(np.array([picture.points for picture in pictures]))
+    shape_free = ShapeFreeMaps(
+        experts=experts,
+        shape_model=learn_shape_model_2d(upright, recipe.modes),
+        support=recipe.support,
+    )
+    viewer = Viewer(experts, backend, face_space)
+    textures = np.empty((len(pictures), shape_free.size), np.float32)
+    for index, picture in enumerate(progress(pictures, "Holistic model")):
+        responses = viewer.look(picture.image, picture.points)
+        textures[index] = shape_free.texture(responses.maps, responses.centres, responses.centres)
+    basis, _ = principal_axes(textures, recipe.components)
+    return TextureModel(
+        maps=shape_free, mean=textures.mean(axis=0), basis=np.array(basis, np.float32)
     )

@@ -1,7 +1,7 @@
 """Boosting the PCT appearance models: Algorithm 1 of Gao, Ekenel and Stiefelhagen (2012).
 
 The ranking model learns from pairs of shapes, and the baseline from single shapes. Both are
-comparisons here: a single shape is one that is compared with nothing.
+held as comparisons: those of the baseline have no second shape.
 """
 
 from itertools import combinations
@@ -28,10 +28,21 @@ _THRESHOLD_QUANTILES = [15, 35, 50, 65, 85]
 
 
 class _Comparisons(NamedTuple):
+    """Numbers of samples."""
+
     first: Ints
     second: Ints | None
     labels: Floats
     """1 where `first` is the better of its pair, or is aligned."""
+
+
+class _WeakRanker(NamedTuple):
+    """Eq. 6: a linear score of the census features at one place of the shape-free image."""
+
+    place: int
+    weights: Floats
+    threshold: float
+    loss: float
 
 
 def train_pct(
@@ -42,76 +53,104 @@ def train_pct(
     rng: np.random.Generator,
     progress: Progress,
 ) -> PctScorer:
-    pictures, tuning = pictures[: recipe.faces], recipe.methods[method]
+    pictures = pictures[: recipe.faces]
+    tuning = recipe.methods[method]
     upright = face_space.upright(np.array([picture.points for picture in pictures]))
     shape_model = learn_shape_model_2d(upright, SIMILARITY_MODES + recipe.modes)
-    scales = _SCALES if method == "ms-pct-ram" else 1
     image = ShapeFreeImage(
-        shape_model, recipe.face_width, recipe.side, scales, recipe.reach, recipe.steepness
+        shape_model=shape_model,
+        face_width=recipe.face_width,
+        side=recipe.side,
+        scales=_SCALES if method == "ms-pct-ram" else 1,
+        reach=recipe.reach,
+        steepness=recipe.steepness,
     )
     spread = shape_model.deviations * tuning.noise
     spread[:SIMILARITY_MODES] = tuning.rigid_noise * np.sqrt(POINTS)
-    pixels, rungs = _ladders(recipe, image, spread, pictures, face_space, rng)
-    comparisons = (
-        _singles(rungs) if method == "pct-bam" else _pairs(rungs, recipe.random_pairs, rng)
-    )
+    pixels = _perturbed_images(recipe, image, spread, pictures, face_space, rng)
+    paths = _paths(recipe, len(pictures))
+    if method == "pct-bam":
+        comparisons = _singles(paths)
+    else:
+        comparisons = _pairs(paths, recipe.random_pairs, rng)
 
     # Both classes of the baseline weigh the same, though there are far fewer aligned shapes.
     positive = comparisons.labels > 0
     shares = np.where(positive, 1 / positive.sum(), 1 / max(1, (~positive).sum()))  # line 1
-    weak = []
+    rankers = []
     for _ in progress(range(recipe.rankers), method):
         shares /= shares.sum()  # line 7
-        place, weights, threshold = _best_weak(recipe, image, pixels, comparisons, shares, rng)
-        margins = _features(image, pixels[image.neighbourhoods[place]]) @ weights - threshold
+        ranker = _best_ranker(recipe, image, pixels, comparisons, shares, rng)
+        features = _features(image, pixels[image.neighbourhoods[ranker.place]])
+        margins = features @ ranker.weights - ranker.threshold
         shares *= np.exp(-comparisons.labels * _verdicts(margins, comparisons))  # line 6
-        weak.append((place, weights, threshold))
-    places, *arrays = zip(*weak, strict=True)
-    weights, thresholds = (np.array(array, np.float32) for array in arrays)
-    return PctScorer(method, image, places, weights, thresholds, spread, tuning.prior)
+        rankers.append(ranker)
+    return PctScorer(
+        method=method,
+        image=image,
+        places=tuple(ranker.place for ranker in rankers),
+        weights=np.array([ranker.weights for ranker in rankers], np.float32),
+        thresholds=np.array([ranker.threshold for ranker in rankers], np.float32),
+        spread=spread,
+        prior=tuning.prior,
+    )
 
 
-def _ladders(
+def _perturbed_images(
     recipe: PctRecipe,
     image: ShapeFreeImage,
     spread: Floats,
     pictures: list[Picture],
     face_space: FaceSpace,
     rng: np.random.Generator,
-) -> tuple[Floats, Ints]:
-    """Shape-free images as `(pixels, samples)`, and their numbers by direction and distance."""
-    model, cropper = image.shape_model, CensusCropper(face_space, image.face_width)
-    each = 1 + recipe.directions * recipe.steps
+) -> Floats:
+    """Shape-free images as `(pixels, samples)`.
+
+    A picture's samples are its true shape, and then the steps away from it along each direction.
+    """
+    model = image.shape_model
+    cropper = CensusCropper(face_space, image.face_width)
+    per_picture = 1 + recipe.directions * recipe.steps
     distances = np.arange(1, recipe.steps + 1)[:, None] / recipe.steps
-    pixels = np.empty((image.side**2 + len(image.pooled_from), len(pictures) * each), np.float32)
+    pixel_count = image.side**2 + len(image.pooled_from)
+    pixels = np.empty((pixel_count, len(pictures) * per_picture), np.float32)
     for index, picture in enumerate(pictures):
         crop = cropper.cut(picture.image, picture.points)
         truth = model.params(face_space.upright(picture.points))
         moves = rng.standard_normal((recipe.directions, 1, len(spread))) * spread * distances
         shapes = model.shapes(np.vstack([truth, truth + moves.reshape(-1, len(spread))]))
         warped = np.array([image.warp(crop, shape) for shape in shapes])
-        pixels[:, index * each : (index + 1) * each] = warped.T
-    rungs = np.pad(np.arange(1, each).reshape(recipe.directions, -1), ((0, 0), (1, 0)))
-    return pixels, (each * np.arange(len(pictures))[:, None, None] + rungs).reshape(
-        -1, rungs.shape[1]
-    )
+        pixels[:, index * per_picture : (index + 1) * per_picture] = warped.T
+    return pixels
 
 
-def _pairs(rungs: Ints, random_pairs: int, rng: np.random.Generator) -> _Comparisons:
+def _paths(recipe: PctRecipe, picture_count: int) -> Ints:
+    """A row for each picture and direction: the numbers of its samples, from the truth outwards."""
+    per_picture = 1 + recipe.directions * recipe.steps
+    steps = np.arange(1, per_picture).reshape(recipe.directions, recipe.steps)
+    from_truth = np.pad(steps, ((0, 0), (1, 0)))
+    firsts = per_picture * np.arange(picture_count)
+    return (firsts[:, None, None] + from_truth).reshape(-1, 1 + recipe.steps)
+
+
+def _pairs(paths: Ints, random_pairs: int, rng: np.random.Generator) -> _Comparisons:
     """Neighbours along each direction, or R of all its ordered pairs."""
-    first, second = rungs[:, :-1], rungs[:, 1:]
+    first = paths[:, :-1]
+    second = paths[:, 1:]
     if random_pairs:
-        every = np.array(list(combinations(range(rungs.shape[1]), 2)))
-        chosen = every[rng.random((len(rungs), len(every))).argsort(axis=1)[:, :random_pairs]]
-        first, second = (np.take_along_axis(rungs, chosen[..., end], axis=1) for end in range(2))
-    return _Comparisons(first.ravel(), second.ravel(), np.ones(first.size, np.float32))
+        all_pairs = np.array(list(combinations(range(paths.shape[1]), 2)))
+        order = rng.random((len(paths), len(all_pairs))).argsort(axis=1)
+        chosen = all_pairs[order[:, :random_pairs]]
+        first = np.take_along_axis(paths, chosen[..., 0], axis=1)
+        second = np.take_along_axis(paths, chosen[..., 1], axis=1)
+    labels = np.ones(first.size, np.float32)
+    return _Comparisons(first=first.ravel(), second=second.ravel(), labels=labels)
 
 
-def _singles(rungs: Ints) -> _Comparisons:
-    samples = np.unique(rungs)
-    return _Comparisons(
-        samples, None, np.where(np.isin(samples, rungs[:, 0]), 1, -1).astype(np.float32)
-    )
+def _singles(paths: Ints) -> _Comparisons:
+    samples = np.unique(paths)
+    labels = np.where(np.isin(samples, paths[:, 0]), 1, -1).astype(np.float32)
+    return _Comparisons(first=samples, second=None, labels=labels)
 
 
 def _features(image: ShapeFreeImage, neighbours: Floats) -> Floats:
@@ -122,44 +161,52 @@ def _features(image: ShapeFreeImage, neighbours: Floats) -> Floats:
 
 def _verdicts(margins: Floats, comparisons: _Comparisons) -> Floats:
     """h of Eq. 8, in (-1, 1), for `(..., samples)` arguments of Eq. 6."""
-    weak = np.arctan(margins) / np.float32(np.pi)
+    scores = np.arctan(margins) / np.float32(np.pi)
     if comparisons.second is None:
-        return 2 * weak[..., comparisons.first]
-    return weak[..., comparisons.first] - weak[..., comparisons.second]
+        return 2 * scores[..., comparisons.first]
+    return scores[..., comparisons.first] - scores[..., comparisons.second]
 
 
-def _best_weak(
+def _best_ranker(
     recipe: PctRecipe,
     image: ShapeFreeImage,
     pixels: Floats,
     comparisons: _Comparisons,
     shares: Floats,
     rng: np.random.Generator,
-) -> tuple[int, Floats, float]:
+) -> _WeakRanker:
     """Line 3, on comparisons drawn by their weights and on a random few of the image's places."""
     drawn = np.sort(rng.choice(len(shares), _SAMPLES_PER_ROUND, p=shares))
-    labels, first = comparisons.labels[drawn], np.arange(len(drawn))
-    samples, few = comparisons.first[drawn], _Comparisons(first, None, labels)
+    samples = comparisons.first[drawn]
+    # The drawn comparisons, with their samples numbered by their place in `samples`.
+    few = _Comparisons(first=np.arange(len(drawn)), second=None, labels=comparisons.labels[drawn])
     if comparisons.second is not None:
         samples = np.concatenate([samples, comparisons.second[drawn]])
-        few = few._replace(second=first + len(first))
+        few = few._replace(second=few.first + len(drawn))
     candidates = []
-    for place in rng.permutation(len(image.neighbourhoods))[: recipe.candidates]:
+    for place in rng.permutation(len(image.neighbourhoods))[: recipe.candidates].tolist():
         features = _features(image, pixels[image.neighbourhoods[place][:, None], samples])
-        if few.second is None:
-            weights, _ = linear_svm(features, labels, _SVM_RIDGE)
-        else:  # RankSVM (Eqs. 4 and 5) is an SVM on differences, half of them negated
-            signs = np.float32(1) - 2 * (first % 2).astype(np.float32)
-            differences = (features[first] - features[few.second]) * signs[:, None]
-            weights, _ = linear_svm(differences, signs, _SVM_RIDGE)
-        outputs = features @ weights.astype(np.float32)
-        thresholds = np.percentile(outputs[::8], _THRESHOLD_QUANTILES).astype(np.float32)
-        margins = _GAINS[:, None, None] * (outputs - thresholds[:, None])
-        losses = ((labels - _verdicts(margins, few)) ** 2).mean(axis=-1)
-        gain, threshold = np.unravel_index(losses.argmin(), losses.shape)
-        scale = _GAINS[gain]
-        candidates.append(
-            (losses.min(), int(place), scale * weights, float(scale * thresholds[threshold]))
-        )
-    _, place, weights, limit = min(candidates, key=lambda candidate: candidate[0])
-    return place, weights.astype(np.float32), limit
+        candidates.append(_ranker_at(place, features, few))
+    return min(candidates, key=lambda candidate: candidate.loss)
+
+
+def _ranker_at(place: int, features: Floats, comparisons: _Comparisons) -> _WeakRanker:
+    """An SVM on one place's features, with the gain and the threshold that suit it best."""
+    if comparisons.second is None:
+        weights, _ = linear_svm(features, comparisons.labels, _SVM_RIDGE)
+    else:  # RankSVM (Eqs. 4 and 5) is an SVM on differences, half of them negated
+        signs = np.float32(1) - 2 * (comparisons.first % 2).astype(np.float32)
+        differences = features[comparisons.first] - features[comparisons.second]
+        weights, _ = linear_svm(differences * signs[:, None], signs, _SVM_RIDGE)
+    outputs = features @ weights.astype(np.float32)
+    thresholds = np.percentile(outputs[::8], _THRESHOLD_QUANTILES).astype(np.float32)
+    margins = _GAINS[:, None, None] * (outputs - thresholds[:, None])
+    losses = ((comparisons.labels - _verdicts(margins, comparisons)) ** 2).mean(axis=-1)
+    best_gain, best_threshold = np.unravel_index(losses.argmin(), losses.shape)
+    gain = _GAINS[best_gain]
+    return _WeakRanker(
+        place=place,
+        weights=(gain * weights).astype(np.float32),
+        threshold=float(gain * thresholds[best_threshold]),
+        loss=float(losses.min()),
+    )

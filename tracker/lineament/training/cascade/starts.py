@@ -14,15 +14,18 @@ def jittered(
 ) -> Floats:
     """`(..., 68, 2)` shapes, each under its own random similarity."""
     turn, centre = face_space.place(shapes)
-    x, y, scale, roll = rng.standard_normal((4, *turn.shape))
-    change = np.exp(jitter.scale * scale + 1j * np.radians(jitter.roll_degrees) * roll)
+    x = rng.standard_normal(turn.shape)
+    y = rng.standard_normal(turn.shape)
+    log_scale = jitter.scale * rng.standard_normal(turn.shape)
+    roll = np.radians(jitter.roll_degrees) * rng.standard_normal(turn.shape)
     shift = jitter.shift * np.abs(turn) * (x + 1j * y)
-    return as_points((as_complex(shapes) - centre) * change + centre + shift)
+    return as_points((as_complex(shapes) - centre) * np.exp(log_scale + 1j * roll) + centre + shift)
 
 
 def box_start(
     face_space: FaceSpace, truth: Floats, jitter: Jitter, rng: np.random.Generator
 ) -> Floats:
+    """The mean shape in a box such as a detector might give for the face."""
     start = shape_in_box(face_space, typical_box(face_space, truth))
     # On a turned head, dlib centres its box on the features and other tools on the outline.
     towards_outline = (
@@ -31,14 +34,14 @@ def box_start(
     return jittered(face_space, start + rng.uniform(0, 1.1) * towards_outline, jitter, rng)
 
 
-def astray(face_space: FaceSpace, truth: Floats, rng: np.random.Generator) -> Floats:
+def off_face_start(face_space: FaceSpace, truth: Floats, rng: np.random.Generator) -> Floats:
     """The mean shape on clothes, hair, background or a fragment of the face."""
     turn, centre = face_space.place(truth)
-    size, direction = rng.uniform(0.2, 0.7), np.exp(2j * np.pi * rng.random())
+    size = rng.uniform(0.2, 0.7)
+    direction = np.exp(2j * np.pi * rng.random())
     centre = centre + turn * direction * rng.uniform(0.3 + size / 2, 1.0)
-    return as_points(
-        as_complex(face_space.mean) * turn * size * np.exp(1j * rng.normal(0, 1)) + centre
-    )
+    roll = np.exp(1j * rng.normal(0, 1))
+    return as_points(as_complex(face_space.mean) * turn * size * roll + centre)
 
 
 def perturbed(params: Floats, ranges: Ranges, rng: np.random.Generator) -> Floats:

@@ -1,9 +1,12 @@
 """New poses and closed eyes for a labelled picture, by warping a mesh laid over the head."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
-from lineament.arrays import Floats
+from lineament.arrays import Floats, Ints
 from lineament.backends.layout import PITCH, RIGID, SCALE, YAW
 from lineament.shapes import scheme
 from lineament.shapes.mesh import triangulate, warp_map
@@ -13,11 +16,79 @@ from lineament.training.cascade.solvers import ridge_regression
 from lineament.training.data.pictures import Picture
 from lineament.training.recipe import Augmentation
 
-_MOST_YAW, _MOST_YAW_ADDED, _MOST_PITCH_ADDED = np.radians([40, 27, 16])
+_MOST_YAW = np.radians(40)
+_MOST_YAW_ADDED = np.radians(27)
+_MOST_PITCH_ADDED = np.radians(16)
 _LEAST_YAW_SPREAD = np.radians(8)
+
 _UNDER_FOREHEAD = [26, 24, 19, 17]
 _OUTLINE = [*scheme.JAW[::2], *range(POINTS, POINTS + len(_UNDER_FOREHEAD))]
-_HEAD = POINTS + len(_UNDER_FOREHEAD) + len(UPPER_LIDS)
+_HEAD_POINTS = POINTS + len(_UNDER_FOREHEAD) + len(UPPER_LIDS)
+_BACKGROUND_DEPTH = 1e6
+# Which of the lids' points close: the left eye's, the right eye's or, most often, both.
+_CLOSING_LIDS = [slice(0, 2), slice(2, 4), slice(4), slice(4), slice(4)]
+_BULGES = 6
+
+
+class HeadWarper:
+    """It warps only pictures with all 68 labels: a mesh over a profile would fold."""
+
+    def __init__(self, pictures: Sequence[Picture], model: ShapeModel3D) -> None:
+        self._pictures = pictures
+        self._model = model
+        self._triangles: dict[int, Ints] = {}
+        shapes = {
+            index: picture.points
+            for index, picture in enumerate(pictures)
+            if picture.labelled.all()
+        }
+        params = model.fit(np.array(list(shapes.values()), np.float64).reshape(-1, POINTS, 2))
+        self._params = dict(zip(shapes, params, strict=True))
+        # Labels follow the silhouette, which slides over a turning head. The modes take that up.
+        self._modes_by_yaw: Floats = np.zeros((3, len(model.modes)))
+        if shapes and params[:, YAW].std() >= _LEAST_YAW_SPREAD:
+            terms = _yaw_terms(params[:, YAW])
+            self._modes_by_yaw, _ = ridge_regression(terms, params[:, RIGID:], 1e-5)
+
+    def warp(self, index: int, shares: Augmentation, rng: np.random.Generator) -> Picture:
+        picture = self._pictures[index]
+        turn = rng.random() < shares.head_turn
+        close = rng.random() < shares.closed_eyes
+        reshape = rng.random() < shares.reshape
+        if index not in self._params or not (turn or close or reshape):
+            return picture
+        params = self._params[index]
+        before, after = self._model.posed(np.stack([params, self._turned(params, rng)]))
+        solid = np.column_stack([picture.points, before[:, 2]])
+        head = _head(solid)
+        moved = _head(solid + (after - before)) if turn else head.copy()
+        if close:
+            _close_eyes(moved, rng)
+        source, target = _with_background(head[:, :2], moved[:, :2])
+        if reshape:
+            target = _reshaped(target, params[SCALE], rng)
+        target += head[_OUTLINE, :2].mean(axis=0) - target[_OUTLINE].mean(axis=0)
+
+        if index not in self._triangles:
+            self._triangles[index] = triangulate(source)
+        triangles = self._triangles[index]
+        background = np.full(len(source) - _HEAD_POINTS, _BACKGROUND_DEPTH)
+        depth = np.concatenate([moved[:, 2], background])
+        far_first = triangles[np.argsort(-depth[triangles].sum(axis=1))]
+        height, width = picture.image.shape
+        places = warp_map(source, target, far_first, (height, width))
+        image = cv2.remap(picture.image, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        return replace(picture, image=image, points=target[:POINTS].astype(np.float32))
+
+    def _turned(self, params: Floats, rng: np.random.Generator) -> Floats:
+        """Only ever further from the camera: the hidden cheek has no pixels to show."""
+        turned = params.copy()
+        yaw = params[YAW]
+        side = np.sign(yaw + rng.normal(0, 0.05))
+        turned[YAW] += side * rng.random() * np.clip(_MOST_YAW - abs(yaw), 0, _MOST_YAW_ADDED)
+        turned[PITCH] += rng.uniform(-1, 1) * _MOST_PITCH_ADDED
+        turned[RIGID:] += (_yaw_terms(turned[YAW]) - _yaw_terms(yaw)) @ self._modes_by_yaw
+        return turned
 
 
 def _yaw_terms(yaw: Floats) -> Floats:
@@ -33,71 +104,32 @@ def _head(solid: Floats) -> Floats:
     return np.concatenate([solid, forehead, above_lids])
 
 
-class HeadWarper:
-    def __init__(self, pictures: list[Picture], model: ShapeModel3D) -> None:
-        self._pictures, self._model = pictures, model
-        self._params = model.fit(np.array([picture.points for picture in pictures], np.float64))
-        # Labels follow the silhouette, which slides over a turning head. The modes take that up.
-        terms = _yaw_terms(self._params[:, YAW])
-        self._modes_by_yaw, _ = ridge_regression(terms, self._params[:, RIGID:], 1e-5)
-        if self._params[:, YAW].std() < _LEAST_YAW_SPREAD:  # nothing to learn that from
-            self._modes_by_yaw[:] = 0
-        self._triangles: dict[int, np.ndarray] = {}
+def _close_eyes(head: Floats, rng: np.random.Generator) -> None:
+    """Lower the upper lids of one eye or both, in place."""
+    lids = _CLOSING_LIDS[rng.integers(len(_CLOSING_LIDS))]
+    upper = UPPER_LIDS[lids]
+    lower = LOWER_LIDS[lids]
+    closure = min(rng.uniform(0.6, 1.2), 0.93)
+    head[upper] += closure * (head[lower] - head[upper])
 
-    def warp(self, index: int, shares: Augmentation, rng: np.random.Generator) -> Picture:
-        picture, params = self._pictures[index], self._params[index]
-        chances = shares.head_turn, shares.closed_eyes, shares.reshape
-        turn, close, reshape = rng.random(3) < chances
-        if not (turn or close or reshape):
-            return picture
-        before, after = self._model.posed(np.stack([params, self._turned(params, rng)]))
-        labelled = np.column_stack([picture.points, before[:, 2]])
-        head = _head(labelled)
-        moved = _head(labelled + (after - before)) if turn else head.copy()
-        if close:
-            eyes = [slice(0, 2), slice(2, 4), slice(4), slice(4), slice(4)][rng.integers(5)]
-            upper, lower = UPPER_LIDS[eyes], LOWER_LIDS[eyes]
-            moved[upper] += min(rng.uniform(0.6, 1.2), 0.93) * (moved[lower] - moved[upper])
-        source, target = self._with_background(head[:, :2], moved[:, :2])
-        if reshape:
-            target = self._reshaped(target, params[SCALE], rng)
-        height, width = picture.image.shape
-        target += head[_OUTLINE, :2].mean(axis=0) - target[_OUTLINE].mean(axis=0)
 
-        if index not in self._triangles:
-            self._triangles[index] = triangulate(source)
-        triangles = self._triangles[index]
-        depth = np.concatenate([moved[:, 2], np.full(len(source) - _HEAD, 1e6)])
-        far_first = triangles[np.argsort(-depth[triangles].sum(axis=1))]
-        places = warp_map(source, target, far_first, (height, width))
-        image = cv2.remap(picture.image, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-        return Picture(image, target[:POINTS].astype(np.float32))
+def _with_background(head: Floats, moved: Floats) -> tuple[Floats, Floats]:
+    """Both meshes with two rings that move with the outline, so that the background is not torn."""
+    outline = head[_OUTLINE]
+    spokes = outline - outline.mean(axis=0)
+    shift = moved[_OUTLINE] - outline
+    near = outline + 0.5 * spokes
+    far = outline + 5 * spokes
+    source = np.concatenate([head, near, far])
+    target = np.concatenate([moved, near + shift, far + shift.mean(axis=0)])
+    return source, target
 
-    def _turned(self, params: Floats, rng: np.random.Generator) -> Floats:
-        """Only ever further from the camera: the hidden cheek has no pixels to show."""
-        turned, yaw = params.copy(), params[YAW]
-        side = np.sign(yaw + rng.normal(0, 0.05))
-        turned[YAW] += side * rng.random() * np.clip(_MOST_YAW - abs(yaw), 0, _MOST_YAW_ADDED)
-        turned[PITCH] += rng.uniform(-1, 1) * _MOST_PITCH_ADDED
-        turned[RIGID:] += (_yaw_terms(turned[YAW]) - _yaw_terms(yaw)) @ self._modes_by_yaw
-        return turned
 
-    @staticmethod
-    def _with_background(head: Floats, moved: Floats) -> tuple[Floats, Floats]:
-        """Add two rings that move with the outline, so that the background is not torn."""
-        outline = head[_OUTLINE]
-        spokes, shift = outline - outline.mean(axis=0), moved[_OUTLINE] - outline
-        near, far = outline + 0.5 * spokes, outline + 5 * spokes
-        return (
-            np.concatenate([head, near, far]),
-            np.concatenate([moved, near + shift, far + shift.mean(axis=0)]),
-        )
-
-    @staticmethod
-    def _reshaped(mesh: Floats, width: float, rng: np.random.Generator) -> Floats:
-        """Another person's proportions: a stretch, and a few broad bulges."""
-        offsets = mesh - mesh[:POINTS].mean(axis=0)
-        anchors = mesh[rng.integers(POINTS, size=6)]
-        nearness = np.exp(-((mesh[:, None] - anchors) ** 2).sum(axis=-1) / (0.3 * width) ** 2)
-        bulges = nearness @ rng.normal(0, 0.018 * width, (6, 2))
-        return mesh + offsets @ rng.normal(0, [[0.04, 0.015], [0.015, 0.04]]) + bulges
+def _reshaped(mesh: Floats, width: float, rng: np.random.Generator) -> Floats:
+    """Another person's proportions: a stretch, and a few broad bulges."""
+    offsets = mesh - mesh[:POINTS].mean(axis=0)
+    anchors = mesh[rng.integers(POINTS, size=_BULGES)]
+    nearness = np.exp(-((mesh[:, None] - anchors) ** 2).sum(axis=-1) / (0.3 * width) ** 2)
+    bulges = nearness @ rng.normal(0, 0.018 * width, (_BULGES, 2))
+    stretch = rng.normal(0, [[0.04, 0.015], [0.015, 0.04]])
+    return mesh + offsets @ stretch + bulges

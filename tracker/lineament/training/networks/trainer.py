@@ -1,0 +1,94 @@
+"""The two networks that a recipe may have, and what each is trained on."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from lineament.finding.scout import Scout
+from lineament.responses.network import LearnedFilters, Network
+from lineament.shapes.model3d import ShapeModel3D
+from lineament.shapes.scheme import POINTS
+from lineament.shapes.similarity import FaceSpace
+from lineament.training.data.augmentation import Augmenter
+from lineament.training.data.backgrounds import Backgrounds
+from lineament.training.data.pictures import Picture, PictureFiles
+from lineament.training.data.training_set import TrainingSet
+from lineament.training.networks.filter_samples import FilterSamples
+from lineament.training.networks.loop import Checkpoint, Task, train_network
+from lineament.training.networks.losses import landmark_loss, scout_loss
+from lineament.training.networks.scout_samples import ScoutSamples
+from lineament.training.progress import Progress
+from lineament.training.recipe import NetworkRecipe, Phase
+
+# More pixels across a face would only slow augmentation down.
+_FILTER_FACE_WIDTH = 110
+_SCOUT_FACE_WIDTH = 64
+
+
+@dataclass(frozen=True)
+class NetworkTrainer:
+    training_set: TrainingSet
+    face_space: FaceSpace
+    shape_model: ShapeModel3D
+    seed: int
+    checkpoint: Path
+    """The filters'. The scout's has `.scout` after that name."""
+    progress: Progress
+
+    def filters(
+        self, recipe: NetworkRecipe, start: Network | None, lookalikes: list[Picture]
+    ) -> LearnedFilters:
+        def samples(phase: Phase) -> FilterSamples:
+            return FilterSamples(
+                augmenter=self._augmenter(phase, _FILTER_FACE_WIDTH),
+                lookalikes=lookalikes if phase.backgrounds else [],
+                lookalike_share=phase.backgrounds,
+                face_space=self.face_space,
+                architecture=recipe.architecture,
+            )
+
+        task = Task(title="Learned filters", samples=samples, loss=landmark_loss, maps=POINTS)
+        network = self._train(recipe, task, start, self.checkpoint)
+        return LearnedFilters(network.architecture, network.weights, network.biases)
+
+    def scout(self, recipe: NetworkRecipe, start: Network | None) -> Scout:
+        def samples(phase: Phase) -> ScoutSamples:
+            return ScoutSamples(
+                augmenter=self._augmenter(phase, _SCOUT_FACE_WIDTH),
+                scenery=PictureFiles(self.training_set.faces(phase.mix), self.face_space),
+                backgrounds=self.training_set.backgrounds if phase.backgrounds else Backgrounds(),
+                background_share=phase.backgrounds,
+                face_space=self.face_space,
+                architecture=recipe.architecture,
+            )
+
+        task = Task(title="Scout", samples=samples, loss=scout_loss, maps=1)
+        checkpoint = self.checkpoint.with_name(self.checkpoint.name + ".scout")
+        network = self._train(recipe, task, start, checkpoint)
+        return Scout(network.architecture, network.weights, network.biases)
+
+    def _augmenter(self, phase: Phase, face_width: float) -> Augmenter:
+        pictures = PictureFiles(self.training_set.faces(phase.mix), self.face_space, face_width)
+        return Augmenter(pictures, self.face_space, self.shape_model, phase.augmentation)
+
+    def _train(
+        self, recipe: NetworkRecipe, task: Task, start: Network | None, path: Path
+    ) -> Network:
+        """The recipe's pretraining, unless there is a network to start from, then its phases."""
+        if start is None and recipe.pretraining:
+            first = recipe.model_copy(update={"pretraining": (), "phases": recipe.pretraining})
+            start = self._train(first, task, None, path.with_name(path.name + ".pretraining"))
+        checkpoint = Checkpoint(path=path, identity=self._identity(recipe, start))
+        return train_network(recipe, task, start, self.seed, checkpoint, self.progress)
+
+    def _identity(self, recipe: NetworkRecipe, start: Network | None) -> str:
+        """A digest of what a run depends on, but for the images' pixels."""
+        digest = hashlib.sha256(f"{self.seed} {recipe.model_dump_json()}".encode())
+        for dataset in self.training_set.datasets:
+            digest.update(str(len(dataset)).encode())
+            for face in dataset:
+                digest.update(face.points[face.labelled].tobytes() + face.visibility.tobytes())
+        digest.update(ascii([path.name for path in self.training_set.backgrounds.paths]).encode())
+        for weights in start.weights if start else ():
+            digest.update(weights.tobytes())
+        return digest.hexdigest()

@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC, LinearSVR
-from tiny_models import STAGES, TINY, UNSEEN, trained, unseen_errors
 
 from helpers import model
 from lineament.backends.layout import SCALE, YAW
@@ -17,6 +16,7 @@ from lineament.training.cascade.stages import CascadeTrainer
 from lineament.training.data.datasets import read_dataset
 from lineament.training.recipe import Recipe
 from lineament.training.train import train
+from tiny_models import STAGES, TINY, UNSEEN, trained, unseen_errors
 
 FUSION = {"prior": 0.1, "anchor": 10, "blend": 0.5, "iterations": 2}
 EVERYTHING = TINY | {

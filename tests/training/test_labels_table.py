@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tiny_models import STAGES, TINY, UNSEEN, unseen_errors
 
 from helpers import model
 from lineament.errors import InputError
@@ -14,6 +13,7 @@ from lineament.training.data.datasets import read_dataset
 from lineament.training.data.faces import COVERED, TURNED_AWAY, VISIBLE
 from lineament.training.recipe import Recipe
 from lineament.training.train import train
+from tiny_models import STAGES, TINY, UNSEEN, unseen_errors
 
 POINTS = np.arange(136).reshape(68, 2) + 0.5
 VISIBILITY = "01" + "2" * 66

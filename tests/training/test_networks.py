@@ -3,13 +3,13 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from tiny_models import STAGES, TINY, trained, unseen_errors
 
 import lineament
 from helpers import model, scene
 from lineament.errors import InputError
 from lineament.model.files import save_model, scout_of
 from lineament.training.data.backgrounds import Backgrounds
+from tiny_models import STAGES, TINY, trained, unseen_errors
 
 pytestmark = pytest.mark.torch
 

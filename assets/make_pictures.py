@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QApplication
 
 import lineament
 from lineament.drawing.canvas import BACKGROUND, BLUE, GREEN, SKY, VERMILION, Canvas, blank
-from lineament.drawing.layers import outline
-from lineament.drawing.look import DEFAULT_LAYERS
+from lineament.drawing.marks import outline
+from lineament.drawing.overlays import DEFAULT_OVERLAYS
 from lineament.evaluation.figures import chosen_features
 from lineament.sources.demo import PORTRAIT_BOX, portrait
 from lineament.training.data.pictures import Picture
@@ -47,7 +47,7 @@ def screenshot() -> None:
     theme.logo(512).save(str(HERE / "icon.png"))
     with tempfile.TemporaryDirectory() as scratch:
         window = Window(Preferences(Path(scratch, "settings.json")), {})
-        window.state.restyle(layers=DEFAULT_LAYERS | {"timings"})
+        window.state.restyle(overlays=frozenset({*DEFAULT_OVERLAYS, "timings"}))
         window.show()
         window.state.open("demo")
         QTimer.singleShot(

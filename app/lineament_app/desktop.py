@@ -7,10 +7,6 @@ import os
 import signal
 import sys
 
-STOP_SIGNALS = [
-    number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")
-]
-
 # The shared libraries that Qt's wheels link to but do not carry, by Debian's and Ubuntu's package.
 _PACKAGES = {
     "libEGL.so.1": "libegl1",
@@ -31,9 +27,19 @@ _PACKAGES = {
 }
 
 
+def stop_signals() -> list[signal.Signals]:
+    """Those that ask us to finish our files and leave. Under `nohup`, a hang-up is not one."""
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        numbers.append(signal.SIGHUP)
+    return numbers
+
+
 def missing_packages() -> list[str]:
+    if sys.platform != "linux":
+        return []
     missing = []
-    for library, package in _PACKAGES.items() if sys.platform == "linux" else ():
+    for library, package in _PACKAGES.items():
         try:
             ctypes.CDLL(library)
         except OSError:

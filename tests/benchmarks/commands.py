@@ -22,17 +22,17 @@ WATCHED_WINDOW = """
 import sys, time
 from PySide6.QtCore import QTimer
 from lineament_app.cli.main import main
-from lineament_app.gui.stage import Stage
+from lineament_app.gui.stage import StageView
 
-paint, seen = Stage.paint_over, {}
+paint, seen = StageView.paint_over, {}
 def watched(stage, painter):
     paint(stage, painter)
     seen.setdefault("landmarks" if stage._state.face else "window", time.time() - float(sys.argv[1]))
     if "landmarks" in seen:
         print(*(f"start to {name}: {seconds:.2f} s" for name, seconds in seen.items()), sep="; ", flush=True)
-        Stage.paint_over = paint
+        StageView.paint_over = paint
         QTimer.singleShot(0, stage.window().close)
-Stage.paint_over = watched
+StageView.paint_over = watched
 main(["demo"])
 """
 

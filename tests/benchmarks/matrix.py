@@ -102,7 +102,7 @@ def window(peer, folder, name):
         shown.stage.painted.connect(lambda result, late: painted.append((result.timings, late)))
         for title, (method, model, device) in FITTERS.items():
             shown.state.configure(method=method, model=model, device=device, max_faces=limit(name))
-            while wait(0.5) or shown.state.session.loading:
+            while wait(0.5) or shown.state.status.loading:
                 pass
             wait(1)
             painted.clear()

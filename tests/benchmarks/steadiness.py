@@ -12,7 +12,7 @@ import numpy as np
 from peers import DATA, OUR_SIX, THEIR_SIX, MediaPipe, decode, run_lineament
 
 import lineament
-from lineament.measures.expressions import is_blinking
+from lineament.measures.openness import is_blinking
 from lineament.shapes.scheme import error_over_eye_span
 from lineament.sources.images import read_image
 from lineament.training.data.datasets import read_dataset

@@ -35,7 +35,7 @@ def wait(seconds):
 
 
 def watch(window, title, seconds=12):
-    rows, dropped, used = [], window.state.session.dropped, time.process_time()
+    rows, dropped, used = [], window.state.status.dropped, time.process_time()
     link = window.stage.painted.connect(
         lambda _, latency: rows.append((time.perf_counter(), latency))
     )
@@ -47,7 +47,7 @@ def watch(window, title, seconds=12):
         return
     times, latencies = np.transpose(rows)
     rate, late = (len(times) - 1) / np.ptp(times), 1e3 * np.percentile(latencies, 95)
-    dropped = window.state.session.dropped - dropped
+    dropped = window.state.status.dropped - dropped
     print(
         f"{title}: {rate:.2f} fps shown, {dropped} dropped, 95% painted within {late:.1f} ms, {cpu}",
         flush=True,
@@ -64,7 +64,7 @@ def rates(window, folder):
     watch(window, "720p at 30 fps")
     window.act["record"].trigger()
     watch(window, "the same, recording")
-    missed = window.state.session.take.recorder.dropped
+    missed = window.state.status.recording.dropped
     window.act["record"].trigger()
     window.act["play"].trigger()
     wait(1)
@@ -104,7 +104,7 @@ def switching(window, folder):
     timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
     play(window, clips[1])
     timer.start()
-    window.recording.export(folder / "exported.mp4")
+    window.exporter.start("video", folder / "exported.mp4")
     for _ in range(40):
         switch(window, clips, rng)
         wait(0.5)
@@ -118,7 +118,7 @@ def soak(window, folder):
             switch(window, clips, rng)
             wait(60 * float(os.environ.get("MINUTES", 30)) / 200)
         window.state.configure(method="dfrm", model="default")
-        if window.state.session.take:
+        if window.state.status.recording:
             window.act["record"].trigger()
         play(window, clips[1])
         print(f"{resident_megabytes():.0f} MB, {threading.active_count()} threads", flush=True)

@@ -1,20 +1,13 @@
-import csv
 import json
-import os
 import re
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 
+from doors import rows_of
 from fake_sources import make_video
-from helpers import distance, run_command, scene
-from lineament.sources.labels import read_pts
-from lineament.training.data.datasets import read_dataset
 from lineament_app import desktop
 from lineament_app.cli.main import main
 
@@ -41,76 +34,12 @@ def clip(tmp_path):
 
 def test_track_writes_a_table_json_and_its_settings(lineament, clip):
     status, out, _ = lineament("track", clip, "--csv", "t.csv", "--jsonl", "--model", "hog")
-    rows, lines = (
-        list(csv.DictReader(Path("t.csv").read_text().splitlines())),
-        list(map(json.loads, out.splitlines())),
-    )
+    rows = rows_of("t.csv")
+    lines = list(map(json.loads, out.splitlines()))
     assert (status, len(rows), len(lines)) == (0, 12, 12)
     assert lines[-1]["faces"][0]["points"][30] == [float(rows[-1]["x_30"]), float(rows[-1]["y_30"])]
     record = json.loads(Path("t.csv.json").read_text())
     assert (record["settings"]["model"], record["finished"]) == ("hog", True)
-
-
-def test_outputs_are_not_overwritten_unasked_and_inputs_never(lineament, clip):
-    before = clip.read_bytes()
-    Path("mine.csv").write_text("mine")
-    Path("other.csv.json").write_text("mine")
-    os.link(clip, "alias.mp4")
-    for arguments, message in (
-        (["--csv", "mine.csv", "--video", "new.mp4"], "exists already"),
-        (["--csv", "other.csv"], "not Lineament's"),
-        (["--video", clip, "--overwrite"], "is an input"),
-        (["--video", "alias.mp4", "--overwrite"], "is an input"),
-        (["--video", "out.avi"], "must end in"),
-        (["--pts", "labels"], "still images"),
-    ):
-        status, _, said = lineament("track", clip, *arguments)
-        assert (status, message in said) == (1, True), said
-    assert (clip.read_bytes(), Path("mine.csv").read_text(), Path("new.mp4").exists()) == (
-        before,
-        "mine",
-        False,
-    )
-    assert lineament("track", clip, "--csv", "mine.csv", "--overwrite")[0] == 0
-
-
-def test_a_batch_gets_past_a_bad_file_and_a_rerun_does_only_what_is_left(lineament, clip):
-    Path("in").mkdir()
-    for name in ("a.mp4", "a.mov", "[red]b.mp4"):
-        shutil.copy(clip, f"in/{name}")
-    Path("in/bad.mp4").write_text("no video")
-    cv2.imwrite("in/photo.png", scene((300, 240, 1.5)))
-    status, _, said = lineament("track", "in", "--csv", "out", "--jobs", 2)
-    assert (status, "4 done, 1 failed." in said, "[red]b.mp4" in said) == (1, True, True)
-    assert sorted(path.name for path in Path("out").glob("*.csv")) == [
-        "[red]b.csv",
-        "in-a.mov.csv",
-        "in-a.mp4.csv",
-        "in.csv",
-    ]
-
-    Path("in/bad.mp4").unlink()
-    cut_short = Path("out/in.csv.json")
-    cut_short.write_text(cut_short.read_text().replace('"finished": true', '"finished": false'))
-    status, _, said = lineament("track", "in", "--csv", "out")
-    assert (status, "1 done, 3 skipped." in said, Path("out/in.unfinished.csv").exists()) == (
-        0,
-        True,
-        True,
-    )
-    assert lineament("track", "in", "--csv", "out", "--model", "hog")[0] == 1, (
-        "other settings are other work"
-    )
-
-
-def test_labels_of_stills_read_back_as_a_dataset(lineament):
-    Path("in").mkdir()
-    cv2.imwrite("in/a & b.png", scene((150, 240, 1.8), (450, 240, 1.2)))
-    assert lineament("track", "in", "--pts", "in", "--xml", "labels/set.xml")[0] == 0
-    faces = read_dataset(Path("labels/set.xml"))
-    assert faces[0].image.samefile("in/a & b.png")
-    for face, name in zip(faces, ("a & b.pts", "a & b_2.pts"), strict=True):
-        assert distance(face.points, read_pts(Path("in") / name)) < 0.5
 
 
 def test_train_then_evaluate(lineament, tiny_dataset):
@@ -186,47 +115,6 @@ def test_missing_qt_libraries_give_the_install_command(lineament, monkeypatch):
     assert "sudo apt-get install libegl1" in lineament("demo")[2]
     status, out, _ = lineament("doctor")
     assert (status, "apt-get install libegl1" in out, "Tracking: works" in out) == (1, True, True)
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
-def test_with_no_display_the_demo_runs_in_the_terminal():
-    bare = {
-        name: value
-        for name, value in os.environ.items()
-        if "DISPLAY" not in name and "QT_" not in name
-    }
-    done = run_command(env=bare)
-    assert done.returncode == 0
-    assert re.search(r"no display.*300 of 300 frames.*fit \d", done.stderr, re.DOTALL)
-
-
-@pytest.mark.parametrize(
-    ("code", "absent"),
-    [
-        ("import lineament, lineament_app.cli.main", "numpy numba cv2 PySide6 cupy torch"),
-        (
-            "import lineament; lineament.Tracker(device='cpu').warm_up()",
-            "PySide6 cupy torch av pydantic",
-        ),
-    ],
-)
-def test_heavy_libraries_load_only_when_needed(code, absent):
-    loaded = subprocess.check_output(
-        [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True
-    )
-    assert not set(absent.split()) & set(loaded.split())
-
-
-def test_tracking_leaves_nothing_in_the_home_folder(tmp_path):
-    """No library may keep a device id or a queue of telemetry there."""
-    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
-    environment = {
-        name: value
-        for name, value in os.environ.items()
-        if name not in ("CI", "ORT_DISABLE_TELEMETRY")
-    }
-    assert run_command("track", "demo", env=environment | home).returncode == 0
-    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/library.md"])

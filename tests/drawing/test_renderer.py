@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 
 from helpers import scene, tracker
-from lineament.choices import LAYERS
+from lineament import Frame
 from lineament.drawing.canvas import BACKGROUND, heat
 from lineament.drawing.look import Look
 from lineament.drawing.map_sheet import FACE_LAYOUT, map_sheet, tile_corners
+from lineament.drawing.overlays import OVERLAYS
 from lineament.drawing.renderer import render
+from lineament.result import Result
 
 IMAGE = scene((200, 240, 1.8))
 
@@ -19,7 +21,9 @@ def face():
 
 
 def ink(face, size=(640, 480), **look):
-    picture = render(IMAGE, [face], {"fit": 1e-3}, Look(picture=False, **look), size).image
+    picture = render(
+        Result(Frame(IMAGE, 0), [face], {"fit": 1e-3}), Look(picture=False, **look), size
+    )
     return np.abs(picture - np.array(BACKGROUND)).sum(axis=2)
 
 
@@ -27,25 +31,24 @@ def centre_of(weights):
     return np.array([np.average(axis, weights=weights) for axis in np.indices(weights.shape)[::-1]])
 
 
-@pytest.mark.parametrize("layer", LAYERS)
+@pytest.mark.parametrize("layer", OVERLAYS)
 def test_each_layer_draws_at_any_size_and_leaves_the_frame_alone(face, layer):
-    before, layers = IMAGE.copy(), frozenset({layer})
-    assert ink(face, layers=layers).any()
+    before = IMAGE.copy()
+    layers = frozenset({layer})
+    assert ink(face, overlays=layers).any()
     for size, zoom in (((1, 1), 1), ((640, 480), 1), ((300, 900), 30)):
-        assert render(IMAGE, [face], {}, Look(layers, zoom=zoom), size).image.shape == (
-            *size[::-1],
-            3,
-        )
+        picture = render(Result(Frame(IMAGE, 0), [face]), Look(overlays=layers, zoom=zoom), size)
+        assert picture.shape == (*size[::-1], 3)
     assert np.array_equal(IMAGE, before)
 
 
 @pytest.mark.parametrize("layer", ["points", "heat"])
 def test_overlays_follow_scale_and_mirror(face, layer):
     layers = frozenset({layer})
-    x, y = centre_of(ink(face, layers=layers))
+    x, y = centre_of(ink(face, overlays=layers))
     assert np.allclose((x, y), face.points.mean(axis=0), atol=12)
     assert np.allclose(
-        centre_of(ink(face, (1280, 960), layers=layers, mirror=True)),
+        centre_of(ink(face, (1280, 960), overlays=layers, mirror=True)),
         (1278.5 - 2 * x, 2 * y + 0.5),
         atol=2,
     )
@@ -53,8 +56,8 @@ def test_overlays_follow_scale_and_mirror(face, layer):
 
 @pytest.mark.parametrize("place", [(50, 60), (50.25, 60.5), (50.75, 59.9)])
 def test_points_are_drawn_between_pixels(face, place):
-    gathered = replace(face, points=np.full((68, 2), place))
-    assert np.allclose(centre_of(ink(gathered, layers=frozenset({"points"}))), place, atol=0.06)
+    gathered = replace(face, values=face.values | {"points": np.full((68, 2), place)})
+    assert np.allclose(centre_of(ink(gathered, overlays=frozenset({"points"}))), place, atol=0.06)
 
 
 @pytest.mark.parametrize("mirror", [False, True])

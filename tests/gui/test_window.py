@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import socket
 import weakref
 from pathlib import Path
@@ -16,13 +17,15 @@ from PySide6.QtWidgets import QDialog, QLabel
 from fake_sources import ScriptedCamera, flash_and_beep, make_video
 from helpers import distance, frames_of, scene
 from lineament.drawing.map_sheet import tile_corners
-from lineament.pipeline.player import State
+from lineament.pipeline.player import Playback
+from lineament.settings import Settings
 from lineament.sources import cameras
 from lineament_app.gui import theme
 from lineament_app.gui.preferences import Preferences
 from lineament_app.gui.window import Window
 
-LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+LEFT = Qt.MouseButton.LeftButton
+PLAIN = Qt.KeyboardModifier.NoModifier
 HEAD = scene((200, 240, 1.8))
 
 
@@ -40,7 +43,8 @@ def launch(qapp, until, tmp_path, monkeypatch):
     def open_window(source="demo", face=True, **given):
         window = Window(Preferences(tmp_path / "settings.json"), given)
         windows.append(window)
-        window.recording.folder, window.saved = tmp_path / "out", []
+        window.recording.folder = tmp_path / "out"
+        window.saved = []
         window.state.saved.connect(window.saved.append)
         window.resize(1280, 720)
         window.show()
@@ -78,7 +82,7 @@ def test_with_no_camera_the_demo_plays_and_says_so(launch, until):
     window = launch(None)
     until(lambda: len(window.plots.rows) > 5)
     assert window.state.look.caption.startswith("No camera found. Built-in demo")
-    assert window.status.device.text().startswith("dfrm on ")
+    assert window.status_line.device.text().startswith("dfrm on ")
     assert window.plots.rows[-1]["fit"] > 0
     assert not window.state.look.mirror
     assert not window.recording.folder.exists(), "nothing is recorded unasked"
@@ -98,7 +102,7 @@ def test_pause_scrub_step_and_loop(launch, until, clip):
     until(lambda: state.result.frame.time < 0.9)
     window.act["loop"].trigger()
     window.transport.scrubber.setValue(1900)
-    until(lambda: state.session.player.state is State.PAUSED and state.result.frame.index == 59)
+    until(lambda: state.status.playback is Playback.PAUSED and state.result.frame.index == 59)
 
 
 def test_clicks_pick_a_face_and_a_landmark(launch, until, qtbot, still):
@@ -146,7 +150,6 @@ def test_zoom_keeps_its_place_and_following_frames_the_face(launch, until, still
 
 def test_settings_act_live_and_a_bad_one_changes_nothing(launch, until, still):
     window = launch(still)
-    session = window.state.session
     window.act["refine"].trigger()
     until(
         lambda: (
@@ -156,10 +159,14 @@ def test_settings_act_live_and_a_bad_one_changes_nothing(launch, until, still):
     )
     window.tracking.faces.setValue(1)
     until(lambda: len(window.state.result.faces) == 1)
+    assert "limit of 1" in window.stage.message().headline
     window.state.configure(model="<b>missing</b>")
     until(window.notice.isVisible)
     assert window.notice.text.textFormat() == Qt.TextFormat.PlainText
-    assert (session.settings.model, session.tracker.aligner.method) == ("default", "gfrm")
+    assert (window.state.status.settings.model, window.state.status.tracker.settings.method) == (
+        "default",
+        "gfrm",
+    )
 
 
 def test_hidden_docks_ask_for_nothing(launch, until):
@@ -186,9 +193,9 @@ def test_the_inspector_converges_from_a_dragged_start(launch, until, qtbot):
     page.slider.setValue(0)
     window.act["next"].trigger()
     assert pane.caption.text().startswith("Step 1 of")
-    assert window.state.session.player.state is State.PAUSED
+    assert window.state.status.playback is Playback.PAUSED
     window.act["leave"].trigger()
-    assert window.state.session.player.state is State.PLAYING
+    assert window.state.status.playback is Playback.PLAYING
 
 
 @pytest.mark.parametrize("ending", ["button", "new source", "closing"])
@@ -196,9 +203,9 @@ def test_a_camera_records_as_shown_with_an_unmirrored_table(launch, until, monke
     ScriptedCamera(monkeypatch, HEAD)
     window = launch(None)
     assert window.state.look.mirror
-    window.recording.options["table"].setChecked(True)
+    window.recording.switches["csv"].setChecked(True)
     window.act["record"].trigger()
-    until(lambda: (take := window.state.session.take) and take.seconds > 0.4)
+    until(lambda: (recording := window.state.status.recording) and recording.seconds > 0.4)
     assert window.act["record"].text().startswith("Stop")
     {
         "button": window.act["record"].trigger,
@@ -221,7 +228,7 @@ def test_a_recording_of_a_file_keeps_its_sound_through_a_seek(launch, until, cli
     window.transport.scrubber.setValue(1)
     until(lambda: window.state.result.frame.time == 0)
     window.act["record"].trigger()
-    until(lambda: window.state.session.take)
+    until(lambda: window.state.status.recording)
     window.act["play"].trigger()
     until(lambda: window.state.result.frame.time > 0.2)
     window.transport.scrubber.setValue(1200)
@@ -238,17 +245,46 @@ def test_snapshots_and_export(launch, until, clip, tmp_path):
     window.act["snapshot"].trigger()
     until(lambda: window.saved)
     assert cv2.imread(str(window.saved.pop())).shape == (240, 320, 3)
-    assert window.status.reveal.isVisible()
+    assert window.status_line.reveal.isVisible()
     out, before = tmp_path / "exported.mp4", clip.read_bytes()
-    window.recording.export(out)
-    window.recording.progress.canceled.emit()
-    until(lambda: not window.recording.progress)
+    window.exporter.start("video", out)
+    window.exporter.progress.canceled.emit()
+    until(lambda: not window.exporter.progress)
     assert not list(tmp_path.glob("exported*"))
-    window.recording.export(clip, overwrite=True)
+    window.exporter.start("video", clip, overwrite=True)
     until(window.notice.isVisible)
-    window.recording.export(out)
+    window.exporter.start("video", out)
     until(lambda: window.saved)
     assert (len(frames_of(out)), clip.read_bytes()) == (60, before)
+
+
+def test_quick_snapshots_are_all_saved(launch, until):
+    window = launch()
+    for _ in range(5):
+        window.act["snapshot"].trigger()
+    until(lambda: len(window.saved) == 5)
+    assert len(set(window.saved)) == len(list(window.recording.folder.iterdir())) == 5
+
+
+def test_quick_recordings_of_a_paused_frame_are_all_saved(launch, until, still):
+    window = launch(still)
+    window.recording.switches["xml"].setChecked(True)
+    for _ in range(3):
+        window.act["record"].trigger()
+        until(lambda: window.state.status.recording)
+        window.act["record"].trigger()
+        until(lambda: not window.state.status.recording)
+    until(lambda: len(window.saved) == 3)
+    assert [len(frames_of(path)) for path in set(window.saved)] == [1, 1, 1]
+    assert len(list(window.recording.folder.glob("*.xml"))) == 3
+
+
+def test_an_export_that_fails_unexpectedly_says_so(launch, until, clip, tmp_path, monkeypatch):
+    window = launch(clip)
+    monkeypatch.setattr("lineament.pipeline.export.load_tracker", lambda _: 1 / 0)
+    window.exporter.start("csv", tmp_path / "table.csv")
+    until(lambda: not window.exporter.progress)
+    assert "ZeroDivisionError" in window.notice.text.text()
 
 
 def test_troubles_are_said_on_the_stage(launch, until, monkeypatch):
@@ -269,11 +305,12 @@ def test_old_sources_and_fitters_are_let_go(launch, until, still):
     window = launch()
     session = window.state.session
     old = [
-        weakref.ref(part) for part in (session.player, window.state.source, session.tracker.aligner)
+        weakref.ref(part)
+        for part in (session._inbox.player, session._inbox.player.source, session._tracker.aligner)
     ]
     window.state.configure(method="gfrm")
     window.state.open(str(still))
-    until(lambda: window.state.face and not session.loading)
+    until(lambda: window.state.face and not window.state.status.loading)
     window.state.open("demo")
     until(lambda: not any(part() for part in old))
 
@@ -308,15 +345,57 @@ def test_presenting_and_the_list_of_shortcuts(launch):
 def test_settings_are_remembered_until_reset(launch, until):
     window = launch(max_faces=2)
     window.tracking.smoothing.setValue(20)
-    window.layers.boxes["mesh"].click()
+    window.overlays.switches["mesh"].click()
     window.docks["Plots"].hide()
     window.close()
     again = launch()
-    settings = again.state.session.settings
-    assert (settings.smoothing, settings.max_faces) == (2, 4), "the command line's hold for one run"
-    assert ("mesh" in again.state.look.layers, again.docks["Plots"].isVisible()) == (True, False)
+    settings = again.state.status.settings
+    assert (settings.smoothing, settings.max_faces) == (2, 64), (
+        "the command line's hold for one run"
+    )
+    assert ("mesh" in again.state.look.overlays, again.docks["Plots"].isVisible()) == (True, False)
     again.act["reset"].trigger()
-    assert (again.state.session.settings.smoothing, again.docks["Plots"].isVisible()) == (1, True)
+    assert (again.state.status.settings.smoothing, again.docks["Plots"].isVisible()) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "given", [{"device": "cpu"}, {"method": "dfrm"}, {"model": "paper"}, {"smoothing": 0}]
+)
+def test_flags_hold_for_one_run_and_the_rest_is_as_it_was_left(launch, tmp_path, given):
+    stored = {"method": "gfrm", "model": "hog", "smoothing": 2}
+    (tmp_path / "settings.json").write_text(json.dumps(stored))
+    window = launch(**given)
+    assert window.state.status.settings == Settings(**stored | given)
+    window.close()
+    assert Preferences(tmp_path / "settings.json").settings({}) == Settings(**stored)
+
+
+def test_a_flag_wins_over_a_stored_setting_that_it_cannot_go_with(launch, tmp_path):
+    (tmp_path / "settings.json").write_text('{"device": "cuda", "model": "hog"}')
+    window = launch(method="rlms")
+    assert window.state.status.settings == Settings(method="rlms")
+    window.close()
+    assert Preferences(tmp_path / "settings.json").values["device"] == "cuda"
+
+
+def test_the_settings_of_release_0_2_0_open_whole(launch, tmp_path):
+    shutil.copy(Path(__file__).with_name("stored") / "settings-1.json", tmp_path / "settings.json")
+    assert Preferences(tmp_path / "settings.json").values["folder"] == "recordings"
+    expected = Settings(method="gfrm", model="hog", device="cpu", max_faces=3, smoothing=2.5)
+    for _ in ("as stored", "as saved again"):
+        window = launch()
+        assert window.state.status.settings == expected
+        assert window.state.look.overlays == {"box", "contours", "mesh", "points"}
+        assert set(window.recording.switched_on) == {"csv", "panels"}
+        assert not window.docks["Plots"].isVisible()
+        assert not window.notice.isVisible()
+        window.close()
+
+
+@pytest.mark.parametrize(("version", "max_faces"), [(1, 64), (2, 4)])
+def test_the_old_default_of_four_faces_was_no_choice(tmp_path, version, max_faces):
+    (tmp_path / "settings.json").write_text(json.dumps({"format": version, "max_faces": 4}))
+    assert Preferences(tmp_path / "settings.json").settings({}).max_faces == max_faces
 
 
 JSON = st.recursive(

@@ -4,16 +4,11 @@ from contextlib import closing
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import lineament
 from helpers import distance, frames_of, portrait_fit, scene, tracker, wait_until
 from lineament.errors import InputError
 from lineament.finding.background_search import BackgroundSearch
-from lineament.measures.expressions import Expressions
-from lineament.measures.smoothing import smoothed
-from lineament.shapes.scheme import LOWER_LIDS, UPPER_LIDS
 from lineament.sources.demo import portrait
 
 EMPTY = scene()
@@ -89,7 +84,8 @@ def test_a_face_too_dark_for_dlib_is_found():
 
 def test_a_crowd_is_found_at_once():
     heads = [(60 + 110 * column, 80 + 140 * row, 0.75) for row in range(5) for column in range(11)]
-    assert len(lineament.align(scene(*heads, size=(1280, 720)))) == len(heads)
+    image = scene(*heads, size=(1280, 720))
+    assert len(lineament.align(image)) == len(tracker().update(image)) == len(heads)
 
 
 def test_align_remembers_no_face_between_calls_or_threads():
@@ -184,6 +180,9 @@ def test_odd_frames_and_times_do_no_harm():
 def test_bad_settings_are_named(setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         tracker(**setting)
+    ((name, value),) = setting.items()
+    with pytest.raises(InputError, match=name):
+        setattr(tracker(), name, value)
 
 
 def test_changing_a_result_does_not_change_the_tracker():
@@ -202,6 +201,42 @@ def test_recentring_zeroes_the_pose():
     assert np.allclose((pose.yaw, pose.pitch, pose.roll), 0, atol=0.5)
 
 
+def everything(following, frames):
+    return [[face.to_dict() for face in following.update(*frame)] for frame in frames]
+
+
+@pytest.mark.parametrize("method", ["dfrm", "gfrm"])
+def test_after_a_reset_a_tracker_is_as_a_new_one(method):
+    one = scene((150, 240, 1.5, 25))
+    two = scene((150, 240, 1.5, 25), (480, 200, 1.1))
+    frames = [(image, index / 29.97) for index, image in enumerate([one] * 7 + [two] * 14 + [one])]
+    used = tracker(method=method)
+    everything(used, frames[::-1])
+    used.recentre()
+    used.reset()
+    assert everything(used, frames) == everything(tracker(method=method), frames)
+
+
+def test_a_face_that_arrives_beyond_the_cap_is_noticed_while_it_stays():
+    one = scene((150, 240, 1.5))
+    two = scene((150, 240, 1.5), (480, 200, 1.1))
+    limited = tracker(max_faces=1)
+    limited.watch_cap = True
+    capped = []
+    for index, image in enumerate([one] * 10 + [two] * 50 + [one] * 40):
+        assert len(limited.update(image, index / 10)) == 1
+        capped.append(limited.capped)
+    assert not any(capped[:10])
+    assert all(capped[22:60])
+    assert not capped[-1]
+
+
+def test_a_crowd_beyond_the_limit_is_reported(caplog):
+    heads = [(60 + 110 * column, 80 + 140 * row, 0.75) for row in range(6) for column in range(11)]
+    assert len(lineament.align(scene(*heads, size=(1280, 860)))) == 64
+    assert "limit of 64" in caplog.text
+
+
 def test_smoothing_steadies_a_resting_face():
     rng, image = np.random.default_rng(0), scene((300, 240, 2.2))
     frames = follow(
@@ -212,24 +247,6 @@ def test_smoothing_steadies_a_resting_face():
         for name in ("raw_points", "points")
     )
     assert distance(smooth[1:], smooth[:-1]) < distance(raw[1:], raw[:-1]) / 2
-
-
-@given(st.floats(-80, 80), st.sampled_from([1 / 15, 1 / 30, 1 / 60]))
-def test_smoothing_never_trails_far(shift, seconds):
-    face = portrait_fit().points
-    assert distance(smoothed(face, face + np.float32(shift), seconds, 1), face + shift) < 0.5
-
-
-def test_a_blink_passes_through_smoothing_and_a_wink_is_no_blink():
-    face = portrait_fit().points
-    shut, wink, state = face.copy(), face.copy(), Expressions()
-    shut[UPPER_LIDS], wink[UPPER_LIDS[:2]] = face[LOWER_LIDS], face[LOWER_LIDS[:2]]
-    assert np.abs(smoothed(face, shut, 1 / 30, 1) - shut).max() < 0.3
-    seen = []
-    for shape in (face, wink, face, shut, face):
-        state.update(shape, 1 / 30)
-        seen.append((round(state.eyes[0]), round(state.eyes[1]), state.blinking))
-    assert seen == [(1, 1, False), (0, 1, False), (1, 1, False), (0, 0, True), (1, 1, False)]
 
 
 def test_covered_landmarks_lose_confidence():

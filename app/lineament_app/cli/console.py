@@ -1,27 +1,59 @@
 """Messages and progress. They go to standard error, which leaves standard output to results."""
 
 import logging
+import os
+import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import TypeVar
+from contextlib import contextmanager, suppress
+from typing import Any, TextIO, TypeVar, cast
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from lineament.errors import InputError
-
 Item = TypeVar("Item")
 
+
+class _ForgivingStandardError:
+    """A terminal that has hung up must not stop the work, or keep its files from being finished."""
+
+    def write(self, text: str) -> int:
+        with suppress(OSError):
+            sys.stderr.write(text)
+        return len(text)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            sys.stderr.flush()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(sys.stderr, name)
+
+
 # No markup: a file called [red].mp4 is text like any other.
-console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+console = Console(
+    file=cast(TextIO, _ForgivingStandardError()),
+    stderr=True,
+    markup=False,
+    highlight=False,
+    emoji=False,
+    soft_wrap=True,
+)
 results = Console(markup=False, highlight=False, emoji=False)
 
 
 def say(message: str, style: str | None = None) -> None:
-    printable = "".join(
-        c if c.isprintable() else c.encode("unicode_escape").decode() for c in message
-    )
-    console.print(printable, style=style)
+    """One line. Control characters, as a file's name may hold, are spelt out."""
+    console.print("".join(map(_printable, message)), style=style)
+
+
+def _printable(character: str) -> str:
+    return character if character.isprintable() else character.encode("unicode_escape").decode()
+
+
+def abandon_standard_output() -> None:
+    """After a failed write, or Python would try that write again as it exits, and complain."""
+    with suppress(OSError), open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), sys.stdout.fileno())
 
 
 class _Handler(logging.Handler):
@@ -40,13 +72,15 @@ def show_log() -> None:
 
 
 def progress_bars() -> Progress:
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
     return Progress(
-        *columns,
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
         TimeRemainingColumn(),
         console=console,
         transient=True,
         redirect_stdout=False,
+        redirect_stderr=False,
         disable=not console.is_terminal,
     )
 
@@ -67,12 +101,3 @@ class Bars:
 def bars() -> Iterator[Bars]:
     with progress_bars() as progress:
         yield Bars(progress)
-
-
-def names_in(text: str, known: Sequence[str], kind: str) -> list[str]:
-    """A comma-separated list. `none` is the empty one."""
-    names = [name.strip() for name in text.split(",") if name.strip() not in ("", "none")]
-    for name in names:
-        if name not in known:
-            raise InputError(f"There is no {kind} {name!r}: choose from {', '.join(known)}.")
-    return list(dict.fromkeys(names))

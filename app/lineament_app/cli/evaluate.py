@@ -8,7 +8,8 @@ from typer import Option
 
 from lineament.errors import InputError
 from lineament_app.cli import options
-from lineament_app.cli.console import bars, names_in, say
+from lineament_app.cli.console import bars, say
+from lineament_app.cli.options import names_in
 
 if TYPE_CHECKING:
     from lineament.training.data.faces import LabelledFace

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from lineament.errors import LineamentError
-from lineament_app.cli.console import say, show_log
+from lineament_app.cli.console import abandon_standard_output, say, show_log
 from lineament_app.cli.doctor import doctor
 from lineament_app.cli.evaluate import evaluate
 from lineament_app.cli.show import show
@@ -16,6 +16,7 @@ from lineament_app.cli.track import track
 from lineament_app.cli.train import train
 
 _COMMANDS = (show, track, train, evaluate, doctor)
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 app = typer.Typer(
     help="A real-time face tracker that shows how it fits. `lineament [SOURCE]` opens the window.",
@@ -29,22 +30,30 @@ for _command in _COMMANDS:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        _run(sys.argv[1:] if arguments is None else arguments)
+    except LineamentError as error:
+        say(str(error), "red")
+        sys.exit(1)
+    except OSError as error:
+        abandon_standard_output()  # printing the results may be what failed
+        say(f"Cannot go on: {error}.", "red")
+        sys.exit(1)
+
+
+def _run(arguments: list[str]) -> None:
     if arguments[:1] == ["--version"]:
         from importlib.metadata import version
 
-        print(f"lineament {version('lineament')}")
+        print(f"lineament {version('lineament')}", flush=True)
         return
-    if not arguments or arguments[0] not in ("-h", "--help", *(c.__name__ for c in _COMMANDS)):
+    first_words = ("-h", "--help", *(command.__name__ for command in _COMMANDS))
+    if not arguments or arguments[0] not in first_words:
         arguments = ["show", *arguments]
     if arguments[0] != "train":  # idle BLAS threads would spin on the cores that we need
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Collecting walks numba's many lasting objects, which is a tenth of a short run.
-    gc.set_threshold(20_000)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     show_log()
-    try:
-        app(arguments, "lineament")
-    except LineamentError as error:
-        say(str(error), "red")
-        sys.exit(1)
+    app(arguments, "lineament")

@@ -1,19 +1,37 @@
 """Options that mean the same in every command."""
 
-from typing import Annotated
+from collections.abc import Collection
+from typing import Annotated, Any
 
 from typer import Option
 
-from lineament.choices import DEVICES, MOST_FACES
 from lineament.fitters.methods import METHODS
+from lineament.settings import DEVICES, LIMITS, check_choice
+from lineament_models import NAMES
+
+
+def _limited(setting: str, help_: str) -> Any:
+    lowest, highest = LIMITS[setting]
+    return Option(min=lowest, max=highest, help=help_)
+
+
+MAX_FACES = _limited("max_faces", "The most faces to track at once.")
+SMOOTHING = _limited("smoothing", "How much to steady the points; 0 is off.")
+SEARCH_EFFORT = _limited("search_effort", "Look for new faces this many times as often.")
 
 Method = Annotated[str, Option(help=f"One of {', '.join(METHODS)}.")]
-Model = Annotated[str, Option(help="default, hog, paper, or a model file.")]
+Model = Annotated[str, Option(help=f"{', '.join(NAMES)}, or a model file.")]
 Device = Annotated[str, Option(help=f"One of {', '.join(DEVICES)}.")]
-MAX_FACES = Option(min=1, max=MOST_FACES, help="The most faces to track at once.")
-SMOOTHING = Option(min=0, max=10, help="How much to steady the points; 0 is off.")
 FocalLength = Annotated[
     float | None, Option(help="The camera's, in pixels, for a truer head pose.")
 ]
 CameraMode = Annotated[str | None, Option(help="What to ask of a camera, such as 1280x720@30.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace outputs that exist.")]
+
+
+def names_in(text: str, known: Collection[str], kind: str) -> list[str]:
+    """A comma-separated list. `none` is the empty one."""
+    names = [name.strip() for name in text.split(",") if name.strip() not in ("", "none")]
+    for name in names:
+        check_choice(kind, name, known)
+    return list(dict.fromkeys(names))

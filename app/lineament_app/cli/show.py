@@ -4,12 +4,11 @@ from typing import Annotated, Any
 
 import typer
 
-from lineament.choices import DEVICES
 from lineament.errors import LineamentError
-from lineament.fitters.methods import METHODS
+from lineament.settings import Settings
 from lineament_app import desktop
 from lineament_app.cli import options
-from lineament_app.cli.console import names_in, say
+from lineament_app.cli.console import say
 from lineament_app.cli.track import track
 
 
@@ -29,9 +28,7 @@ def show(
     camera_mode: options.CameraMode = None,
 ) -> None:
     """Open the window. What is not given is as it was left."""
-    names_in(method, tuple(METHODS), "method")
-    names_in(device, DEVICES, "device")
-    chosen = {
+    typed = {
         "method": method or None,
         "model": model or None,
         "device": device or None,
@@ -39,7 +36,8 @@ def show(
         "smoothing": smoothing,
         "focal_length": focal_length,
     }
-    given: dict[str, Any] = {name: value for name, value in chosen.items() if value is not None}
+    given: dict[str, Any] = {name: value for name, value in typed.items() if value is not None}
+    Settings(**given)  # refuses a bad value before the window opens
     if not desktop.has_display():
         what = "the source" if source else "the built-in demo (a moving NASA portrait)"
         say(f"There is no display, so the window cannot open. Tracking {what} here instead.")

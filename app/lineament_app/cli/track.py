@@ -1,32 +1,28 @@
 """`lineament track`: its options."""
 
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
 
-from lineament.choices import LAYERS, PANELS
-from lineament_app.cli import options
-from lineament_app.cli.console import names_in
+from lineament.drawing.overlays import DEFAULT_OVERLAYS, OVERLAYS, PANELS
+from lineament.outputs.table import LOOPBACK
+from lineament.settings import Settings
+from lineament_app.cli import options, output_options
+from lineament_app.cli.options import names_in
+
+_MOST_JOBS = 64
 
 
+@output_options.with_output_options
 def track(
     sources: Annotated[
         list[str], typer.Argument(help="Cameras, videos, URLs, images, folders, or `demo`.")
     ],
-    csv: Annotated[
-        Path | None, Option(help="A table in OpenFace's columns. For several sources, a folder.")
-    ] = None,
-    video: Annotated[
-        Path | None, Option(help="An .mp4, .mkv or .webm to record. For several sources, a folder.")
-    ] = None,
-    jsonl: Annotated[bool, Option("--jsonl", help="Print a line of JSON for each frame.")] = False,
-    pts: Annotated[Path | None, Option(help="A folder for the .pts files of still images.")] = None,
-    xml: Annotated[Path | None, Option(help="dlib XML of still images.")] = None,
+    host: Annotated[str, Option(help="Where to send the live outputs.")] = LOOPBACK,
     overlays: Annotated[
-        str, Option(help=f"What to draw: none, or any of {','.join(LAYERS)}.")
-    ] = "contours,points,box",
+        str, Option(help=f"What to draw: none, or any of {','.join(OVERLAYS)}.")
+    ] = ",".join(DEFAULT_OVERLAYS),
     panels: Annotated[
         str, Option(help=f"What to draw beside the video: {','.join(PANELS)}.")
     ] = "none",
@@ -37,35 +33,47 @@ def track(
     microphone: Annotated[
         str | None, Option(help="Record this microphone; `lineament doctor` lists them.")
     ] = None,
-    osc: Annotated[bool, Option("--osc", help="Send FaceOSC.")] = False,
-    opentrack: Annotated[bool, Option("--opentrack", help="Send head pose to opentrack.")] = False,
-    host: Annotated[str, Option(help="Where to send those.")] = "127.0.0.1",
-    osc_port: Annotated[int, Option(min=1, max=65535)] = 8338,
-    opentrack_port: Annotated[int, Option(min=1, max=65535)] = 4242,
-    method: options.Method = "dfrm",
-    model: options.Model = "default",
-    device: options.Device = "auto",
-    max_faces: Annotated[int, options.MAX_FACES] = 4,
-    smoothing: Annotated[float, options.SMOOTHING] = 1.0,
+    method: options.Method = Settings.method,
+    model: options.Model = str(Settings.model),
+    device: options.Device = Settings.device,
+    max_faces: Annotated[int, options.MAX_FACES] = Settings.max_faces,
+    smoothing: Annotated[float, options.SMOOTHING] = Settings.smoothing,
     focal_length: options.FocalLength = None,
-    search_effort: Annotated[
-        float, Option(min=1, max=100, help="Look for new faces this many times as often.")
-    ] = 1.0,
+    search_effort: Annotated[float, options.SEARCH_EFFORT] = Settings.search_effort,
     camera_mode: options.CameraMode = None,
-    jobs: Annotated[int, Option(min=1, max=64, help="How many sources to track at once.")] = 1,
+    jobs: Annotated[
+        int, Option(min=1, max=_MOST_JOBS, help="How many sources to track at once.")
+    ] = 1,
     overwrite: options.Overwrite = False,
+    **outputs: Any,
 ) -> None:
     """Track with no window, and write the results. Ctrl-C stops, and finishes every file."""
-    layers, beside = names_in(overlays, LAYERS, "overlay"), names_in(panels, PANELS, "panel")
-    from lineament.drawing.look import Look
-    from lineament.pipeline.batch import plan
-    from lineament.pipeline.jobs import Outputs
-    from lineament.pipeline.settings import Settings
-    from lineament_app.cli.track_run import Streams, TrackRun
+    settings = Settings(
+        method=method,
+        model=model,
+        device=device,
+        max_faces=max_faces,
+        smoothing=smoothing,
+        focal_length=focal_length,
+        search_effort=search_effort,
+    )
+    drawn = frozenset(names_in(overlays, OVERLAYS, "overlay"))
+    beside = frozenset(names_in(panels, PANELS, "panel"))
 
-    look = Look(frozenset(layers), frozenset(beside), mirror=mirror)
-    tasks = plan(sources, Outputs(csv, video, xml, pts, look, constant_rate, microphone, overwrite))
-    settings = Settings(method, model, device, max_faces, smoothing, focal_length, search_effort)
-    streams = Streams(jsonl, host, osc_port if osc else None, opentrack_port if opentrack else None)
-    if status := TrackRun(tasks, settings, streams, camera_mode).run(jobs):
+    from lineament.drawing.look import Look
+    from lineament.outputs.base import Options
+    from lineament.pipeline.planning import plan
+    from lineament.pipeline.request import Request
+    from lineament_app.cli.track_run import run_plan
+
+    chosen = Options(
+        look=Look(overlays=drawn, panels=beside, mirror=mirror),
+        constant_rate=constant_rate,
+        microphone=microphone,
+        host=host,
+        overwrite=overwrite,
+    )
+    request = Request(streams=output_options.streams(outputs), options=chosen)
+    planned = plan(sources, output_options.destinations(outputs), request)
+    if status := run_plan(planned, settings, camera_mode, jobs):
         raise typer.Exit(status)

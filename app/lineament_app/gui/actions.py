@@ -80,11 +80,14 @@ class Actions(dict[str, QAction]):
         window.addToolBar(self.toolbar)
 
     def _action(self, entry: _Entry, handler: Callable[..., object]) -> QAction:
-        text, keys, toggle = entry.text, entry.keys.split(), entry.toggle
-        action = QAction(text, self._window, checkable=toggle)
+        keys = entry.keys.split()
+        action = QAction(entry.text, self._window, checkable=entry.toggle)
         action.setShortcuts([QKeySequence(key) for key in keys])
-        action.setToolTip(f"{text} ({keys[0]})" if keys else text)
-        action.triggered.connect(lambda: handler(action.isChecked()) if toggle else handler())
+        action.setToolTip(f"{entry.text} ({keys[0]})" if keys else entry.text)
+        if entry.toggle:
+            action.triggered.connect(lambda: handler(action.isChecked()))
+        else:
+            action.triggered.connect(lambda: handler())
         self._window.addAction(action)  # so that it works with the menus hidden
         return action
 

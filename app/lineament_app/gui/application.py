@@ -45,7 +45,7 @@ def run(source: str | None, camera_mode: str | None, given: dict[str, Any]) -> i
     )
     window.show()
     window.state.open(source)
-    for number in desktop.STOP_SIGNALS:
+    for number in desktop.stop_signals():
         # The status line's timer gives Python the turn in which it runs this.
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
     return application.exec()

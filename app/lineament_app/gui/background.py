@@ -7,48 +7,42 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from lineament.errors import LineamentError
+from lineament.errors import message_of
+
+Done = Callable[[Any], None]
+Failed = Callable[[str], None]
 
 
-class _Call(QObject):
+class Background(QObject):
+    """Each piece of work gets a thread. Its outcome is handed over on the GUI thread."""
+
     _ended = Signal(object, object)
 
-    def __init__(
-        self,
-        owner: QObject,
-        work: Callable[[], Any],
-        done: Callable[[Any], None],
-        failed: Callable[[str], None] | None,
-    ) -> None:
+    def __init__(self, owner: QObject) -> None:
         super().__init__(owner)
-        self._work, self._done, self._failed = work, done, failed
-        self._ended.connect(self._deliver)
+        self._threads: list[threading.Thread] = []
+        self._ended.connect(self._hand_over)
 
-    def run(self) -> None:
-        value = error = None
+    def start(self, work: Callable[[], Any], done: Done, failed: Failed | None = None) -> None:
+        thread = threading.Thread(
+            target=self._run, args=(work, done, failed), name="lineament-background"
+        )
+        self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
+        thread.start()
+
+    def wait(self) -> None:
+        for thread in self._threads:
+            thread.join()
+
+    def _run(self, work: Callable[[], Any], done: Done, failed: Failed | None) -> None:
+        outcome: tuple[Done | None, Any]
         try:
-            value = self._work()
-        except LineamentError as raised:
-            error = str(raised)
+            outcome = done, work()
+        except Exception as error:
+            outcome = failed, message_of(error)
         with contextlib.suppress(RuntimeError):  # the owner has gone meanwhile
-            self._ended.emit(value, error)
+            self._ended.emit(*outcome)
 
-    def _deliver(self, value: Any, error: str | None) -> None:
-        self.deleteLater()
-        if error is None:
-            self._done(value)
-        elif self._failed:
-            self._failed(error)
-
-
-def in_background(
-    owner: QObject,
-    work: Callable[[], Any],
-    done: Callable[[Any], None],
-    failed: Callable[[str], None] | None = None,
-) -> threading.Thread:
-    thread = threading.Thread(
-        target=_Call(owner, work, done, failed).run, name="lineament-background"
-    )
-    thread.start()
-    return thread
+    def _hand_over(self, receiver: Done | None, value: Any) -> None:
+        if receiver:
+            receiver(value)

@@ -4,7 +4,7 @@ from collections import deque
 from pathlib import Path
 from time import perf_counter
 
-from PySide6.QtCore import QTimer, QUrl
+from PySide6.QtCore import QSignalBlocker, QTimer, QUrl
 from PySide6.QtGui import QAction, QDesktopServices
 from PySide6.QtWidgets import (
     QFrame,
@@ -16,13 +16,17 @@ from PySide6.QtWidgets import (
     QToolBar,
 )
 
-from lineament.pipeline import player
+from lineament.drawing.canvas import size_of
+from lineament.pipeline.player import Playback
 from lineament_app.gui import theme
-from lineament_app.gui.stage import clock_text
 from lineament_app.gui.state import State
-from lineament_app.gui.widgets import Slider, label
+from lineament_app.gui.widgets import Slider, clock_text, label
 
-_TICKS = 1000  # of the scrubber, per second
+_SCRUBBER_TICKS_PER_SECOND = 1000
+_MOST_TICKS = 2**30
+_RATE_REFRESH_MS = 500
+_RATE_SECONDS = 1.5
+_FRAMES_FOR_A_RATE = 6
 
 
 class Notice(QFrame):
@@ -32,10 +36,12 @@ class Notice(QFrame):
         super().__init__()
         self.setObjectName("notice")
         self.hide()
-        self.text, dismiss, layout = label(wrap=True), QPushButton("Dismiss"), QHBoxLayout(self)
+        self.text = label(wrap=True)
+        dismiss = QPushButton("Dismiss")
+        dismiss.clicked.connect(self.hide)
+        layout = QHBoxLayout(self)
         layout.addWidget(self.text, 1)
         layout.addWidget(dismiss)
-        dismiss.clicked.connect(self.hide)
 
     def say(self, message: str) -> None:
         self.text.setText(message)
@@ -45,95 +51,105 @@ class Notice(QFrame):
 class Transport(QToolBar):
     def __init__(self, state: State, actions: dict[str, QAction]) -> None:
         super().__init__()
-        self._state, self._play, self._loop = state, actions["play"], actions["loop"]
+        self._state = state
+        self._play = actions["play"]
+        self._loop = actions["loop"]
         self._icons = {name: theme.icon(name) for name in ("play", "pause")}
-        self.scrubber, self._time = Slider(0, 0, "Drag to move through the file"), label(muted=True)
+        self.scrubber = Slider(0, 0, "Drag to move through the file")
+        self._time = label(muted=True)
         self.addActions([actions[name] for name in ("previous", "play", "next")])
         self.addWidget(self.scrubber)
         self.addWidget(self._time)
         self.addAction(self._loop)
-        self.scrubber.valueChanged.connect(self._seek)
+        self.scrubber.valueChanged.connect(
+            lambda ticks: state.session.seek(ticks / _SCRUBBER_TICKS_PER_SECOND)
+        )
         state.changed.connect(self._sync)
         state.arrived.connect(self._show_time)
 
-    def _seek(self, ticks: int) -> None:
-        if self._state.session.player:
-            self._state.session.player.seek(ticks / _TICKS)
-
     def _sync(self) -> None:
-        source, playing = self._state.source, self._state.session.player
+        status = self._state.status
+        source = status.source
         self.setVisible(bool(source and not source.live and source.frame_count != 1))
-        if source and playing:
-            self._play.setIcon(
-                self._icons["pause" if playing.state is player.State.PLAYING else "play"]
-            )
-            self._loop.setChecked(playing.loop)
-            self.scrubber.blockSignals(True)
-            self.scrubber.setMaximum(
-                min(2**30, max(0, int(((source.duration or 0) - 1 / source.fps) * _TICKS)))
-            )
-            self.scrubber.blockSignals(False)
+        if source:
+            is_playing = status.playback is Playback.PLAYING
+            self._play.setIcon(self._icons["pause" if is_playing else "play"])
+            self._loop.setChecked(status.loop)
+            last_frame_time = (source.duration or 0) - 1 / source.fps
+            with QSignalBlocker(self.scrubber):
+                self.scrubber.setMaximum(_ticks(last_frame_time))
 
     def _show_time(self) -> None:
-        result, source = self._state.result, self._state.source
-        if result and source and self.isVisible() and not self.scrubber.isSliderDown():
-            self.scrubber.blockSignals(True)
-            self.scrubber.setValue(min(2**30, round(result.frame.time * _TICKS)))
-            self.scrubber.blockSignals(False)
-            video = f"{clock_text(result.frame.time)} / {clock_text(source.duration or 0)}"
-            self._time.setText(
-                f"{result.frame.index + 1} / {source.frame_count}" if result.frame.still else video
-            )
+        result = self._state.result
+        if result is None or not self.isVisible() or self.scrubber.isSliderDown():
+            return
+        frame = result.frame
+        with QSignalBlocker(self.scrubber):
+            self.scrubber.setValue(_ticks(frame.time))
+        source = self._state.status.source
+        if source and frame.still:
+            self._time.setText(f"{frame.index + 1} / {source.frame_count}")
+        elif source:
+            self._time.setText(f"{clock_text(frame.time)} / {clock_text(source.duration or 0)}")
 
 
-class Status(QStatusBar):
+def _ticks(seconds: float) -> int:
+    return min(_MOST_TICKS, max(0, round(seconds * _SCRUBBER_TICKS_PER_SECOND)))
+
+
+class StatusLine(QStatusBar):
     def __init__(self, state: State) -> None:
         super().__init__(sizeGripEnabled=False)
-        self._state, self._folder = state, Path()
-        self._painted: deque[float] = deque(maxlen=30)
-        self.device, self.saved, self._rate = label(), label(muted=True), label()
-        self.device.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._state = state
+        self._saved_folder = Path()
+        self._painted_at: deque[float] = deque(maxlen=30)
         self._busy = QProgressBar(maximum=0, textVisible=False)
         self._busy.setFixedSize(80, 8)
+        self.device = label()
+        self.device.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.saved = label(muted=True)
         self.reveal = QPushButton("Show in folder")
         self.reveal.clicked.connect(
-            lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(self._folder))
+            lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(self._saved_folder))
         )
+        self.rate = label()
         self.addWidget(self._busy)
         self.addWidget(self.device, 1)
-        for widget in (self.saved, self.reveal, self._rate):
+        for widget in (self.saved, self.reveal, self.rate):
             self.addPermanentWidget(widget)
         self.reveal.hide()
         state.changed.connect(self._sync)
         state.saved.connect(self._show_saved)
-        timer = QTimer(self, interval=500)
+        timer = QTimer(self, interval=_RATE_REFRESH_MS)
         timer.timeout.connect(self._show_rate)
         timer.start()
 
     def count_frame(self) -> None:
-        self._painted.append(perf_counter())
+        self._painted_at.append(perf_counter())
 
     def _sync(self) -> None:
-        session = self._state.session
-        self._busy.setVisible(session.loading)
-        if session.loading:
-            self.device.setText(f"Loading {session.settings.method}…")
-        elif session.tracker:
-            self.device.setText(
-                f"{session.tracker.aligner.method} on {session.tracker.aligner.device}"
-            )
+        status = self._state.status
+        tracker = status.tracker
+        parts = [f"{tracker.settings.method} on {tracker.device}"] if tracker else []
+        if status.loading:
+            parts.append(f"Loading {status.settings.method} for {status.settings.device}…")
+        self._busy.setVisible(status.loading)
+        self.device.setText(". ".join(parts))
 
     def _show_saved(self, path: Path) -> None:
-        self._folder = path.absolute().parent
+        self._saved_folder = path.absolute().parent
         self.saved.setText(f"Saved {path.name}")
         self.reveal.show()
 
     def _show_rate(self) -> None:
-        times = [time for time in self._painted if time > perf_counter() - 1.5]
-        result, text = self._state.result, ""
-        if result:
-            text = f"{result.frame.image.shape[1]}×{result.frame.image.shape[0]}"
-        if len(times) > 5:
-            rate = (len(times) - 1) / (times[-1] - times[0])
-            text += f"   {rate:.1f} fps   {self._state.session.dropped} dropped"
-        self._rate.setText(text)
+        parts = []
+        if result := self._state.result:
+            width, height = size_of(result.frame.image)
+            parts.append(f"{width}×{height}")
+        since = perf_counter() - _RATE_SECONDS
+        times = [time for time in self._painted_at if time > since]
+        if len(times) >= _FRAMES_FOR_A_RATE:
+            parts.append(f"{(len(times) - 1) / (times[-1] - times[0]):.1f} fps")
+        if times:
+            parts.append(f"{self._state.status.dropped} dropped")
+        self.rate.setText("   ".join(parts))

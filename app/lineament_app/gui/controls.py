@@ -1,53 +1,41 @@
-"""The switches of the layers and of the live outputs."""
+"""The switches of the overlays and of the live outputs, made from their tables."""
 
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QGridLayout,
-    QGroupBox,
-    QSpinBox,
-)
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QGroupBox, QSpinBox
 
-from lineament.outputs.senders import FaceOsc, Opentrack
+from lineament.drawing.overlays import OVERLAYS
+from lineament.outputs.table import HIGHEST_PORT, OUTPUTS, Kind
 from lineament_app.gui.state import State
 from lineament_app.gui.widgets import tipped
 
-_LAYERS = {
-    "points": ("Points", "The 68 landmarks: pale where sure, red where not"),
-    "contours": ("Contours", "Lines along the jaw, brows, eyes, nose and lips"),
-    "mesh": ("Mesh", "Triangles between the landmarks"),
-    "box": ("Box and id", "Each face's number and confidence"),
-    "axes": ("Pose axes", "The head's right, down and forward"),
-    "heat": ("Heat map", "The response maps, where they lie"),
-    "timings": ("Timings", "Milliseconds spent on this frame"),
-    "difference": (
-        "GFRM's move",
-        "DFRM's shape in orange, GFRM's in blue, and the move magnified 5 times",
-    ),
-}
+_OVERLAY_COLUMNS = 2
 
 
-class LayerControls(QGroupBox):
+class OverlayControls(QGroupBox):
     def __init__(self, state: State) -> None:
         super().__init__("Layers")
-        self._state, grid = state, QGridLayout(self)
-        self.boxes = {name: tipped(QCheckBox(text), tip) for name, (text, tip) in _LAYERS.items()}
-        for index, box in enumerate(self.boxes.values()):
-            grid.addWidget(box, *divmod(index, 2))
-            box.clicked.connect(self._apply)
+        self._state = state
+        self.switches = {
+            name: tipped(QCheckBox(overlay.label), overlay.summary)
+            for name, overlay in OVERLAYS.items()
+        }
+        grid = QGridLayout(self)
+        for index, switch in enumerate(self.switches.values()):
+            row, column = divmod(index, _OVERLAY_COLUMNS)
+            grid.addWidget(switch, row, column)
+            switch.clicked.connect(self._apply)
         state.look_changed.connect(self._sync)
         self._sync()
 
     def _apply(self) -> None:
-        self._state.restyle(
-            layers=frozenset(name for name, box in self.boxes.items() if box.isChecked())
-        )
+        chosen = [name for name, switch in self.switches.items() if switch.isChecked()]
+        self._state.restyle(overlays=frozenset(chosen))
 
     def _sync(self) -> None:
-        for name, box in self.boxes.items():
-            box.setChecked(name in self._state.look.layers)
+        for name, switch in self.switches.items():
+            switch.setChecked(name in self._state.look.overlays)
 
 
 class SenderControls(QGroupBox):
@@ -55,23 +43,21 @@ class SenderControls(QGroupBox):
 
     def __init__(self, state: State) -> None:
         super().__init__("Send to this computer")
-        self._state, grid = state, QGridLayout(self)
-        self.switches, self.ports = {}, {}
-        for row, (name, port) in enumerate({"FaceOSC": 8338, "opentrack": 4242}.items()):
-            self.switches[name] = tipped(QCheckBox(name), f"Send the first face to {name} over UDP")
-            self.ports[name] = QSpinBox(minimum=1, maximum=65535, value=port, prefix="port ")
-            self.ports[name].setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-            self.switches[name].toggled.connect(partial(self._switch, name))
-            grid.addWidget(self.switches[name], row, 0)
-            grid.addWidget(self.ports[name], row, 1)
-        state.changed.connect(lambda: self.setEnabled(state.session.tracker is not None))
+        self._state = state
+        self.switches: dict[str, QCheckBox] = {}
+        self.ports: dict[str, QSpinBox] = {}
+        grid = QGridLayout(self)
+        senders = [output for output in OUTPUTS.values() if output.kind is Kind.UDP]
+        for row, output in enumerate(senders):
+            switch = tipped(QCheckBox(output.label), output.summary)
+            switch.toggled.connect(partial(self._switch, output.name))
+            port = QSpinBox(minimum=1, maximum=HIGHEST_PORT, value=output.port, prefix="port ")
+            port.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+            grid.addWidget(switch, row, 0)
+            grid.addWidget(port, row, 1)
+            self.switches[output.name] = switch
+            self.ports[output.name] = port
 
     def _switch(self, name: str, on: bool) -> None:
-        port, session = self.ports[name].value(), self._state.session
         self.ports[name].setEnabled(not on)
-        if not (on and session.tracker):
-            session.set_sender(name, None)
-        elif name == "FaceOSC":
-            session.set_sender(name, FaceOsc(session.tracker.aligner.model.face_space, port=port))
-        else:
-            session.set_sender(name, Opentrack(port=port))
+        self._state.session.set_sender(name, self.ports[name].value() if on else None)

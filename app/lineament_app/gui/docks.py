@@ -5,6 +5,11 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QScrollArea, QWidget
 
 Area = Qt.DockWidgetArea
 
+_FIRST_SIZE = QSize(1440, 860)
+_CONTROLS_WIDTH = 240
+_PLOTS_HEIGHT = 170
+_SCROLL_BAR_WIDTH = 18
+
 
 class Docks(dict[str, QDockWidget]):
     """By title. Make it last: it sizes the window, and remembers that layout for `reset`."""
@@ -16,7 +21,7 @@ class Docks(dict[str, QDockWidget]):
         scrolling = QScrollArea(widgetResizable=True)
         scrolling.setFrameShape(QScrollArea.Shape.NoFrame)
         scrolling.setWidget(controls)
-        scrolling.setMinimumWidth(controls.minimumSizeHint().width() + 18)
+        scrolling.setMinimumWidth(controls.minimumSizeHint().width() + _SCROLL_BAR_WIDTH)
         window.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
         window.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
         for title, widget, area in (
@@ -28,7 +33,7 @@ class Docks(dict[str, QDockWidget]):
             dock.setObjectName(title)
             dock.setWidget(widget)
             window.addDockWidget(area, dock)
-        window.resize(window.screen().availableSize().boundedTo(QSize(1440, 860)))
+        window.resize(window.screen().availableSize().boundedTo(_FIRST_SIZE))
         self._share_room()
         self._first_layout = window.saveState()
 
@@ -37,6 +42,7 @@ class Docks(dict[str, QDockWidget]):
         self._share_room()
 
     def _share_room(self) -> None:
-        window, sides = self._window, [self["Controls"], self["Response maps"]]
-        window.resizeDocks(sides, [240, window.width() // 4], Qt.Orientation.Horizontal)
-        window.resizeDocks([self["Plots"]], [170], Qt.Orientation.Vertical)
+        window = self._window
+        sides = [self["Controls"], self["Response maps"]]
+        window.resizeDocks(sides, [_CONTROLS_WIDTH, window.width() // 4], Qt.Orientation.Horizontal)
+        window.resizeDocks([self["Plots"]], [_PLOTS_HEIGHT], Qt.Orientation.Vertical)

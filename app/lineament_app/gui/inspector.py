@@ -10,21 +10,23 @@ from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QPushButton, QWidget
 
 from lineament import Face
 from lineament.arrays import Floats, Image
-from lineament.drawing.canvas import GREY, ORANGE, SKY
-from lineament.drawing.layers import heat_map, marks, outline
+from lineament.drawing.canvas import GREY, ORANGE, SKY, Size, size_of
 from lineament.drawing.look import Look
-from lineament.drawing.renderer import render
+from lineament.drawing.marks import heat_map, landmark_dots, outline
+from lineament.drawing.renderer import canvas_showing
+from lineament.errors import message_of
 from lineament.fitters.methods import supported_methods
 from lineament.pipeline.inspection import Inspection, Inspector
+from lineament.pipeline.loading import TrackerInfo
 from lineament.shapes.boxes import shape_in_box, typical_box
+from lineament.shapes.scheme import POINTS
 from lineament.shapes.similarity import as_complex, as_points
-from lineament.tracking.aligner import Aligner
-from lineament_app.gui.stage import to_frame
-from lineament_app.gui.widgets import Picture, Size, Slider, combo, label
+from lineament_app.gui.widgets import Picture, Slider, combo, label
 
 _HINT = "Drag the starting shape away, or turn it with the wheel, and let go."
 _STEP_MS = 450
 _FACE_SHARE = 0.5  # of a pane's shorter side
+_WHEEL_UNITS_PER_RADIAN = 1500
 
 
 class _Pane(Picture):
@@ -43,21 +45,22 @@ class _Pane(Picture):
         self.setMinimumSize(150, 150)
 
     def _look(self) -> Look:
-        page, size = self._page, np.array(self._page.image.shape[1::-1])
+        page = self._page
+        size = np.array(size_of(page.image))
         scale = _FACE_SHARE * min(self.pixels) / np.ptp(page.home, axis=0).max()
         zoom = scale / (self.pixels / size).min()
         x, y = (page.home.mean(axis=0) / size).tolist()
-        return Look(frozenset(), mirror=page.mirror, zoom=float(zoom), centre=(x, y))
+        return Look(mirror=page.mirror, zoom=float(zoom), centre=(x, y))
 
     def _render(self, size: Size) -> Image:
         page = self._page
-        canvas = render(page.image, [], {}, self._look(), size)
+        canvas = canvas_showing(page.image, self._look(), size)
         steps = self.inspection.fit.steps[: page.slider.value()] if self.inspection else ()
         if steps:
             heat_map(canvas, steps[-1])
             outline(canvas, steps[-2].points if len(steps) > 1 else page.start, GREY)
             outline(canvas, steps[-1].points, SKY, 2)
-            marks(canvas, steps[-1].points, steps[-1].responses)
+            landmark_dots(canvas, steps[-1].points, steps[-1].responses)
         else:
             outline(canvas, page.start, ORANGE, 2)
         return canvas.image
@@ -69,8 +72,8 @@ class _Pane(Picture):
             fit, seconds = self.inspection
             shown = min(self._page.slider.value(), len(fit.steps))
             scores = "  ".join(
-                f"[{s.score:.2f}]" if n == shown else f"{s.score:.2f}"
-                for n, s in enumerate(fit.steps, 1)
+                f"[{step.score:.2f}]" if number == shown else f"{step.score:.2f}"
+                for number, step in enumerate(fit.steps, 1)
             )
             where = f"Step {shown} of {len(fit.steps)}" if shown else "The start"
             self.caption.setText(
@@ -80,40 +83,48 @@ class _Pane(Picture):
         self.update()
 
     def _in_frame(self, event: QMouseEvent) -> Floats:
-        size = self._page.image.shape[1], self._page.image.shape[0]
-        return to_frame(self._look().transform(size, self.pixels), self.pixel_at(event.position()))
+        pixel = self.pixel_at(event.position())
+        return self._look().to_frame(pixel, size_of(self._page.image), self.pixels)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._held = self._in_frame(event)
         self.dragged.emit(0j)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        before, self._held = self._held, self._in_frame(event)
+        before = self._held
+        self._held = self._in_frame(event)
         self.dragged.emit(complex(*(self._held - before)))
 
     def mouseReleaseEvent(self, _event: QMouseEvent) -> None:
         self.released.emit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self.turned.emit(event.angleDelta().y() / 1500)
+        self.turned.emit(event.angleDelta().y() / _WHEEL_UNITS_PER_RADIAN)
 
 
 class InspectorPage(QWidget):
+    failed = Signal(str)
     _fitted = Signal(int, int, object)
 
     def __init__(self) -> None:
         super().__init__()
         self.image: Image = np.zeros((1, 1, 3), np.uint8)
-        self.home = self.start = np.eye(68, 2, dtype=np.float32)
-        self.mirror, self._request = False, 0
+        self.home: Floats = np.eye(POINTS, 2, dtype=np.float32)
+        """The start that the face's box gives."""
+        self.start = self.home
+        self.mirror = False
+        self._request = 0
+        """Counts the changes of start or method, so that a stale fit is known."""
         self._inspector: Inspector | None = None
         self._worker = ThreadPoolExecutor(1, "lineament-inspect")
         self.panes = _Pane(self), _Pane(self)
         self.slider = Slider(0, 0, "Step through the fit")
         self._animation = QTimer(self, interval=_STEP_MS)
-        replay, reset = QPushButton("Replay"), QPushButton("Reset start")
+        replay = QPushButton("Replay")
+        reset = QPushButton("Reset start")
 
-        layout, controls = QGridLayout(self), QHBoxLayout()
+        layout = QGridLayout(self)
+        controls = QHBoxLayout()
         for column, pane in enumerate(self.panes):
             for row, widget in enumerate((pane.method, pane, pane.caption)):
                 layout.addWidget(widget, row, column)
@@ -135,13 +146,15 @@ class InspectorPage(QWidget):
         self._animation.timeout.connect(self._advance)
         self._fitted.connect(self._show_fit)
 
-    def freeze(self, image: Image, face: Face, aligner: Aligner, mirror: bool) -> None:
-        model = aligner.model
+    def freeze(self, image: Image, face: Face, tracker: TrackerInfo, mirror: bool) -> None:
+        model = tracker.model
         if self._inspector is None or self._inspector.model is not model:
             self._inspector = Inspector(model)
-        self.image, self.mirror = image, mirror
+        self.image = image
+        self.mirror = mirror
         self.home = shape_in_box(model.face_space, typical_box(model.face_space, face.points))
-        methods = aligner.method, "dfrm" if aligner.method == "rlms" else "rlms"
+        live_method = tracker.settings.method
+        methods = live_method, "dfrm" if live_method == "rlms" else "rlms"
         for pane, method in zip(self.panes, methods, strict=True):
             pane.method.clear()
             pane.method.addItems(supported_methods(model))
@@ -166,7 +179,10 @@ class InspectorPage(QWidget):
 
     def _fit(self, request: int, index: int, work: partial[Inspection]) -> None:
         if request == self._request:  # newer work cancels stale work
-            self._fitted.emit(request, index, work())
+            try:
+                self._fitted.emit(request, index, work())
+            except Exception as error:
+                self.failed.emit(message_of(error))
 
     def _show_fit(self, request: int, index: int, inspection: Inspection) -> None:
         if request == self._request:

@@ -3,25 +3,40 @@
 import contextlib
 import json
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QStandardPaths
 
-from lineament.choices import DEVICES, LAYERS, MOST_FACES
-from lineament.fitters.methods import METHODS
-from lineament.outputs.files import unused
-from lineament.pipeline.settings import Settings
+from lineament.drawing.overlays import OVERLAYS
+from lineament.errors import InputError, OutputError
+from lineament.outputs.files import unused, write_file
+from lineament.settings import FITTER_SETTINGS, Settings
 
-FORMAT_VERSION = 1
-_FITTING, _TRACKING = ("method", "model", "device"), ("max_faces", "smoothing")
-_VALID: dict[str, Callable[[Any], bool]] = {
-    "method": lambda value: value in tuple(METHODS),
-    "model": lambda value: isinstance(value, str),
-    "device": lambda value: value in DEVICES,
-    "max_faces": lambda value: type(value) is int and 1 <= value <= MOST_FACES,
-    "smoothing": lambda value: type(value) in (int, float) and 0 <= value <= 10,
-    "layers": lambda value: isinstance(value, list) and all(layer in LAYERS for layer in value),
+FORMAT_VERSION = 2
+REMEMBERED_SETTINGS = (*FITTER_SETTINGS, "max_faces", "smoothing")
+
+_FORMAT_1_DEFAULT_MAX_FACES = 4
+
+
+def _is_setting(name: str, value: Any) -> bool:
+    if isinstance(value, bool) or (name == "model" and not isinstance(value, str)):
+        return False
+    try:
+        Settings(**{name: value})
+    except InputError:
+        return False
+    return True
+
+
+def _is_list_of_overlays(value: Any) -> bool:
+    return isinstance(value, list) and all(name in list(OVERLAYS) for name in value)
+
+
+_IS_VALID: dict[str, Callable[[Any], bool]] = {
+    **{name: partial(_is_setting, name) for name in REMEMBERED_SETTINGS},
+    "layers": _is_list_of_overlays,
     "recording": lambda value: isinstance(value, list),
     "folder": lambda value: isinstance(value, str) and value.isprintable(),
     "geometry": lambda value: isinstance(value, str) and value.isascii(),
@@ -34,46 +49,61 @@ def default_path() -> Path:
     return Path(folder) / "lineament" / "settings.json"
 
 
-def worth_remembering(settings: Settings, given: dict[str, Any]) -> dict[str, Any]:
-    """What was `given` on the command line holds for one run only."""
-    values = {name: getattr(settings, name) for name in (*_FITTING, *_TRACKING)}
-    return {name: value for name, value in values.items() if value != given.get(name)}
-
-
 class Preferences:
     """A value that is not usable counts as missing. Entries that we do not know are kept."""
 
     def __init__(self, path: Path) -> None:
+        self.problem = ""
+        """What to tell the user, if the file holds something that cannot be used."""
         self._path = path
         self._stored: dict[str, Any] = {}
-        self._unreadable, self.problem = False, ""
-        """What to tell the user, if the file holds something that cannot be used."""
+        self._is_unreadable = False
         try:
-            self._stored = dict(json.loads(path.read_bytes()).items())
+            self._stored = _upgraded(dict(json.loads(path.read_bytes()).items()))
         except FileNotFoundError:
             pass
         except (OSError, ValueError, AttributeError, RecursionError) as error:
-            self._unreadable = True
+            self._is_unreadable = True
             self.problem = f"Cannot read the settings in {path}, so the defaults apply: {error}."
-        known = {name: value for name, value in self._stored.items() if name in _VALID}
-        self.values = {name: value for name, value in known.items() if _VALID[name](value)}
+        known = {name: value for name, value in self._stored.items() if name in _IS_VALID}
+        self.values = {name: value for name, value in known.items() if _IS_VALID[name](value)}
         if unusable := ", ".join(sorted(known.keys() - self.values.keys())):
             self.problem = (
                 f"These settings in {path} are not valid, so the defaults apply: {unusable}."
             )
 
     def settings(self, given: dict[str, Any]) -> Settings:
-        """`given` over what is stored. A method, a model and a device must go together."""
-        names = _TRACKING if given.keys() & _FITTING else (*_FITTING, *_TRACKING)
-        stored = {name: self.values[name] for name in names if name in self.values}
+        """`given` over what is stored."""
+        stored = {name: self.values[name] for name in REMEMBERED_SETTINGS if name in self.values}
         return Settings(**stored | given)
 
-    def save(self, values: dict[str, Any]) -> None:
-        text = json.dumps({"format": FORMAT_VERSION} | self._stored | values, indent=2)
-        with contextlib.suppress(OSError):  # a read-only home must not stop the window from closing
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            if self._unreadable:
+    def fallback_settings(self, given: dict[str, Any]) -> Settings | None:
+        """For when a method, model or device that is `given` does not go with those stored."""
+        if not given.keys() & FITTER_SETTINGS:
+            return None
+        fallback = self.settings(Settings().fitter | given)
+        return None if fallback == self.settings(given) else fallback
+
+    def save(self, changes: dict[str, Any]) -> None:
+        """A setting at its default is left out, so that it follows the default from then on."""
+        record = self._stored | changes | {"format": FORMAT_VERSION}
+        for name in changes.keys() & REMEMBERED_SETTINGS:
+            if changes[name] == getattr(Settings, name):
+                del record[name]
+        # A read-only home must not stop the window from closing.
+        with contextlib.suppress(OSError, OutputError):
+            if self._is_unreadable:
                 self._path.rename(unused(self._path.with_stem("settings-unreadable")))
-            unfinished = self._path.with_suffix(".part")
-            unfinished.write_text(text, encoding="utf-8")
-            unfinished.replace(self._path)
+                self._is_unreadable = False
+            write_file(self._path, json.dumps(record, indent=2).encode(), overwrite=True)
+
+
+def _upgraded(stored: dict[str, Any]) -> dict[str, Any]:
+    if stored.get("format") != 1:
+        return stored
+    # Format 1 stored its default as if it were a choice.
+    if stored.get("max_faces") == _FORMAT_1_DEFAULT_MAX_FACES:
+        del stored["max_faces"]
+    if isinstance(stored.get("recording"), list):
+        stored["recording"] = ["csv" if name == "table" else name for name in stored["recording"]]
+    return stored

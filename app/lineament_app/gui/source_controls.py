@@ -12,31 +12,33 @@ from PySide6.QtWidgets import (
     QLineEdit,
 )
 
-from lineament.sources.cameras import Camera, CameraInfo, list_cameras
-from lineament.sources.demo import Demo
-from lineament.sources.frames import Source
-from lineament_app.gui.background import in_background
+from lineament.pipeline.status import SourceInfo
+from lineament.sources.cameras import CameraInfo, list_cameras
+from lineament_app.gui.background import Background
 from lineament_app.gui.state import State
 from lineament_app.gui.widgets import combo, label
 
 _MODES = ("1280x720@30", "1280x720@60", "1920x1080@30", "640x480@30", "640x480@60", "3840x2160@30")
 
 
-def _title(source: Source | None) -> str:
+def _title(source: SourceInfo | None) -> str:
     if source is None:
         return "None"
-    if isinstance(source, Demo):
+    if source.is_demo:
         return "Built-in demo"
-    return Path(source.name).name if source.paths else source.name
+    return Path(source.name).name if source.is_on_disk else source.name
 
 
 class SourceControls(QGroupBox):
     def __init__(self, state: State) -> None:
         super().__init__("Source")
-        self._state, self._cameras = state, list[CameraInfo]()
+        self._state = state
+        self._background = Background(self)
+        self._cameras: list[CameraInfo] = []
         self.source = combo("Where the frames come from")
         self.mode = combo("What to ask of the camera", _MODES)
-        self._granted, self._form = label(muted=True), QFormLayout(self)
+        self._granted = label(muted=True)
+        self._form = QFormLayout(self)
         self._form.addRow(self.source)
         self._form.addRow("Mode", self.mode)
         self._form.addRow("Granted", self._granted)
@@ -63,7 +65,7 @@ class SourceControls(QGroupBox):
         self._sync()
 
     def _look_for_cameras(self) -> None:
-        in_background(self, list_cameras, self._found_cameras)
+        self._background.start(list_cameras, self._found_cameras)
 
     def _found_cameras(self, cameras: list[CameraInfo]) -> None:
         self._cameras = cameras
@@ -74,11 +76,12 @@ class SourceControls(QGroupBox):
         self._state.open(self._state.spec)
 
     def _show_granted(self) -> None:
-        if isinstance(source := self._state.source, Camera):
-            self._granted.setText(source.granted)
+        if source := self._state.status.source:
+            self._granted.setText(source.camera_mode)
 
     def _sync(self) -> None:
-        source, state = self._state.source, self._state
+        state = self._state
+        source = state.status.source
         entries: list[tuple[str, Callable[[], None]]] = [
             *((camera.name, partial(state.open, str(camera.number))) for camera in self._cameras),
             ("Built-in demo", partial(state.open, "demo")),
@@ -96,4 +99,4 @@ class SourceControls(QGroupBox):
         self.source.setCurrentText(name)
         self.mode.setCurrentText(state.camera_mode or _MODES[0])
         for widget in (self.mode, self._granted):
-            self._form.setRowVisible(widget, isinstance(source, Camera))
+            self._form.setRowVisible(widget, bool(source and source.is_camera))

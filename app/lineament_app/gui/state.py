@@ -10,16 +10,20 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from lineament import Face, open_source
 from lineament.drawing.look import Look
-from lineament.drawing.renderer import selected_face
+from lineament.errors import message_of
+from lineament.pipeline.run import Report
 from lineament.pipeline.session import Listener, Session
-from lineament.pipeline.settings import Settings
+from lineament.pipeline.status import Status
 from lineament.result import Result
+from lineament.settings import Settings
 from lineament.sources import demo
-from lineament.sources.cameras import Camera, list_cameras
+from lineament.sources.cameras import list_cameras
 from lineament.sources.frames import Source
 from lineament_app import desktop
 
 _LASTING_OBJECTS = 10_000
+_TIDY_AFTER_MS = 1000
+_WAITING_RESULTS = 2
 
 
 class State(QObject):
@@ -29,105 +33,139 @@ class State(QObject):
     """There is a new result, or none any more."""
     look_changed = Signal()
     changed = Signal()
-    """Something about the session did: its source, tracker or recording."""
+    """The session's status did."""
     failed = Signal(str)
     saved = Signal(Path)
-    _queued = Signal()
+    _result_queued = Signal()
     _session_changed = Signal()
 
     def __init__(self, settings: Settings, look: Look) -> None:
         super().__init__()
+        self.look = look
         self.result: Result | None = None
         self.spec: str | None = None
         """The source as the user named it. It may hold a password: never show or save it."""
         self.camera_mode: str | None = None
-        self.no_camera = False
-        self._waiting: deque[Result] = deque(maxlen=2)
-        self._known_source: Source | None = None
-        self._tracing: set[object] = set()
-        self._queued.connect(self._take, Qt.ConnectionType.QueuedConnection)
+        self.chosen: dict[str, Any] = {}
+        """The settings that the user has changed in this window."""
+        self._found_no_camera = False
+        self._awaits_source = False
+        self._fallback: Settings | None = None
+        self._waiting: deque[Result] = deque(maxlen=_WAITING_RESULTS)
+        self._wanting_trace: set[object] = set()
+        self._result_queued.connect(self._take_result, Qt.ConnectionType.QueuedConnection)
         self._session_changed.connect(self._note_change, Qt.ConnectionType.QueuedConnection)
         listener = Listener(
-            self._receive, self._session_changed.emit, self.failed.emit, self.saved.emit
+            result=self._queue_result,
+            changed=self._session_changed.emit,
+            error=self.failed.emit,
+            recorded=self.announce,
         )
         self.session = Session(settings, listener)
-        self.session.look = look
-        tidy = QTimer(self, singleShot=True, interval=1000)
+        self._tell_session_what_shows()
+        tidy = QTimer(self, singleShot=True, interval=_TIDY_AFTER_MS)
         tidy.timeout.connect(self._tidy)
         self.changed.connect(tidy.start)
 
     @property
-    def look(self) -> Look:
-        return self.session.look
-
-    @property
-    def source(self) -> Source | None:
-        return self.session.player.source if self.session.player else None
+    def status(self) -> Status:
+        return self.session.status()
 
     @property
     def face(self) -> Face | None:
-        return selected_face(self.result.faces, self.look.selected) if self.result else None
+        return self.result.face(self.look.selected) if self.result else None
 
-    def start(self) -> None:
-        """Load the tracker. Call it once everything listens, so that no error goes unheard."""
+    def start(self, fallback: Settings | None) -> None:
+        """Load the tracker or, if that fails, one with the `fallback` settings.
+
+        Call it once everything listens, so that no error goes unheard.
+        """
+        self._fallback = fallback
         self.configure()
 
-    def restyle(self, **changes: Any) -> None:
-        traced, self.session.look = self.look.needs_trace, replace(self.look, **changes)
-        if self.look.needs_trace and not traced:
-            self.session.refresh()
-        self.look_changed.emit()
-
     def configure(self, **changes: Any) -> None:
-        self.session.configure(replace(self.session.settings, **changes))
+        self.chosen |= changes
+        self.session.configure(replace(self.status.settings, **changes))
         self.changed.emit()
 
-    def want_trace(self, who: object, wanted: bool) -> None:
+    def restyle(self, **changes: Any) -> None:
+        self.look = replace(self.look, **changes)
+        self._tell_session_what_shows()
+        self.look_changed.emit()
+
+    def want_trace(self, panel: object, wanted: bool) -> None:
         """Fits are traced only while some panel shows the trace."""
-        (self._tracing.add if wanted else self._tracing.discard)(who)
-        traced, self.session.trace = self.session.trace, bool(self._tracing)
-        if self.session.trace and not traced:
-            self.session.refresh()
+        if wanted:
+            self._wanting_trace.add(panel)
+        else:
+            self._wanting_trace.discard(panel)
+        self._tell_session_what_shows()
 
     def open(self, spec: str | None) -> None:
         """None is the first camera or, without one, the demo."""
-        mode, self.spec, self.no_camera = self.camera_mode, spec, False
+        mode = self.camera_mode
+        self.spec = spec
+        self._found_no_camera = False
+        self._awaits_source = True
 
-        def opened() -> Source:
+        def open_chosen() -> Source:
             if spec is not None:
                 return open_source(spec, mode)
             cameras = list_cameras()
-            self.no_camera, self.spec = not cameras, str(cameras[0].number) if cameras else "demo"
+            self._found_no_camera = not cameras
+            self.spec = str(cameras[0].number) if cameras else "demo"
             return open_source(cameras[0].number if cameras else "demo", mode)
 
-        self.session.open(opened, loop=True)
+        self.session.open(open_chosen, loop=True)
         self._waiting.clear()
         self.result = None
         self.arrived.emit()
 
+    def announce(self, report: Report, *remarks: str) -> None:
+        """Name the main file that a run saved, and whatever went wrong. Any thread may call it."""
+        if report.saved:
+            self.saved.emit(report.saved[0])
+        error = [message_of(report.error)] if report.error else []
+        if messages := [*error, *report.losses, *remarks]:
+            self.failed.emit(" ".join(messages))
+
+    def _tell_session_what_shows(self) -> None:
+        self.session.show(self.look, trace=bool(self._wanting_trace))
+
     def _tidy(self) -> None:
         """Old decoders and fitters hold much memory in few objects, so Python overlooks them."""
-        if not self.session.tracker:
+        if not self.status.tracker:
             return
         if gc.get_freeze_count() < _LASTING_OBJECTS:
             gc.freeze()  # numba's and Qt's, which would make every collection a visible pause
         gc.collect()
         desktop.return_freed_memory()
 
-    def _receive(self, result: Result) -> None:
+    def _queue_result(self, result: Result) -> None:
         self._waiting.append(result)
-        self._queued.emit()
+        self._result_queued.emit()
 
-    def _take(self) -> None:
+    def _take_result(self) -> None:
         if self._waiting:
             self.result = self._waiting.popleft()
             self.arrived.emit()
 
     def _note_change(self) -> None:
-        if (source := self.source) and source is not self._known_source:
-            self._known_source, caption = source, ""
-            if isinstance(source, demo.Demo):
-                caption = f"No camera found. {demo.CREDIT}" if self.no_camera else demo.CREDIT
-            mirror = isinstance(source, Camera)
-            self.restyle(mirror=mirror, caption=caption, zoom=1.0, centre=(0.5, 0.5), selected=None)
+        status = self.status
+        if self._fallback and not status.loading:
+            if status.tracker is None:
+                self.session.configure(self._fallback)
+            self._fallback = None
+        if status.source and self._awaits_source:
+            self._awaits_source = False
+            caption = demo.CREDIT if status.source.is_demo else ""
+            if self._found_no_camera:
+                caption = f"No camera found. {caption}"
+            self.restyle(
+                mirror=status.source.is_camera,
+                caption=caption,
+                zoom=Look.zoom,
+                centre=Look.centre,
+                selected=None,
+            )
         self.changed.emit()

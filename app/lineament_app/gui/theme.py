@@ -6,14 +6,19 @@ from PySide6.QtWidgets import QApplication
 
 from lineament.drawing import canvas
 from lineament.drawing.map_sheet import FACE_LAYOUT
+from lineament.shapes.scheme import LEFT_EYE, RIGHT_EYE
 
 
 def colour(bgr: canvas.Colour) -> QColor:
     return QColor(*bgr[::-1])
 
 
-TEXT, MUTED, PANEL = colour(canvas.WHITE), colour(canvas.GREY), colour(canvas.PANEL)
-BACKGROUND, ACCENT, RED = colour(canvas.BACKGROUND), colour(canvas.SKY), QColor("#e5383b")
+TEXT = colour(canvas.WHITE)
+MUTED = colour(canvas.GREY)
+PANEL = colour(canvas.PANEL)
+BACKGROUND = colour(canvas.BACKGROUND)
+ACCENT = colour(canvas.SKY)
+RED = QColor("#e5383b")
 
 _SHEET = f"""
 QToolBar {{ border: none; padding: 4px; spacing: 4px; }}
@@ -46,7 +51,8 @@ _GLYPHS = {
 
 def apply(application: QApplication) -> None:
     application.setStyle("Fusion")
-    palette, role = QPalette(QColor("#30353c"), PANEL), QPalette.ColorRole
+    palette = QPalette(QColor("#30353c"), PANEL)
+    role = QPalette.ColorRole
     for text in (role.WindowText, role.Text, role.ButtonText, role.ToolTipText):
         palette.setColor(text, TEXT)
         palette.setColor(QPalette.ColorGroup.Disabled, text, QColor("#6b727b"))
@@ -85,6 +91,7 @@ def logo(side: int = 256) -> QPixmap:
         painter.setBrush(BACKGROUND)
         painter.drawRoundedRect(QRectF(0, 0, 18, 18), 3.5, 3.5)
         for point, (x, y) in enumerate(FACE_LAYOUT.tolist()):
-            painter.setBrush(colour(canvas.YELLOW) if 36 <= point < 48 else ACCENT)
+            is_eye = point in LEFT_EYE or point in RIGHT_EYE
+            painter.setBrush(colour(canvas.YELLOW) if is_eye else ACCENT)
             painter.drawEllipse(QPointF(x + 2, y + 3), 0.42, 0.42)
     return pixmap

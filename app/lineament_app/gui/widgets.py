@@ -9,9 +9,9 @@ from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QLabel, QSizePolicy, QSlider, QStyle, QVBoxLayout, QWidget
 
 from lineament.arrays import Image
+from lineament.drawing.canvas import Size
 from lineament_app.gui import theme
 
-Size = tuple[int, int]
 Widget = TypeVar("Widget", bound=QWidget)
 
 
@@ -20,6 +20,11 @@ def label(text: str = "", muted: bool = False, wrap: bool = False) -> QLabel:
     made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setObjectName("muted" if muted else "")
     return made
+
+
+def clock_text(seconds: float) -> str:
+    minutes, seconds = divmod(int(seconds), 60)
+    return f"{minutes}:{seconds:02}"
 
 
 def tipped(widget: Widget, tip: str) -> Widget:

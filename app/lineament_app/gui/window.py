@@ -1,7 +1,6 @@
 """The main window: it holds the panels, and carries out the actions."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -9,23 +8,27 @@ from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
-from lineament.drawing.look import DEFAULT_LAYERS, Look
-from lineament.pipeline import player
-from lineament.pipeline.settings import Settings
-from lineament_app.gui import controls, theme
+from lineament.drawing.look import Look
+from lineament.drawing.overlays import DEFAULT_OVERLAYS
+from lineament.fitters.methods import METHODS
+from lineament.pipeline.player import Playback
+from lineament.settings import Settings
+from lineament_app.gui import theme
 from lineament_app.gui.actions import Actions
-from lineament_app.gui.bars import Notice, Status, Transport
+from lineament_app.gui.bars import Notice, StatusLine, Transport
+from lineament_app.gui.controls import OverlayControls, SenderControls
 from lineament_app.gui.docks import Docks
+from lineament_app.gui.exporting import Exporter
 from lineament_app.gui.inspector import InspectorPage
 from lineament_app.gui.maps_dock import MapsDock
 from lineament_app.gui.plots_dock import PlotsDock
-from lineament_app.gui.preferences import Preferences, worth_remembering
+from lineament_app.gui.preferences import REMEMBERED_SETTINGS, Preferences
 from lineament_app.gui.recording import RecordingControls, default_folder
 from lineament_app.gui.source_controls import SourceControls
-from lineament_app.gui.stage import Stage, clock_text
+from lineament_app.gui.stage import StageView
 from lineament_app.gui.state import State
 from lineament_app.gui.tracker_controls import TrackerControls
-from lineament_app.gui.widgets import column
+from lineament_app.gui.widgets import clock_text, column
 
 
 class Window(QMainWindow):
@@ -33,31 +36,42 @@ class Window(QMainWindow):
         """`given` are settings from the command line. They hold for this run only."""
         super().__init__()
         self.setAcceptDrops(True)
-        self._preferences, self._given, stored = preferences, given, preferences.values
-        look = Look(frozenset(stored.get("layers", DEFAULT_LAYERS)))
-        self.state = state = State(preferences.settings(given), look)
-        self.notice, self.stage, self.inspector = Notice(), Stage(state), InspectorPage()
-        self.maps, self.plots, self.status = MapsDock(state), PlotsDock(state), Status(state)
-        self.sources, self.tracking = SourceControls(state), TrackerControls(state)
-        self.layers, self.senders = controls.LayerControls(state), controls.SenderControls(state)
-        self.recording = RecordingControls(state)
-        self.act = Actions(self, self._handlers())
+        self._preferences = preferences
         self._icons = {name: theme.icon(name) for name in ("record", "stop")}
-        self._hidden: list[QWidget] = []
-        self._reported, self._resume = 0, False
+        self._hidden_for_presenting: list[QWidget] = []
+        self._problems_shown = 0
+        self._resume_after_inspecting = False
+
+        overlays = frozenset(preferences.values.get("layers", DEFAULT_OVERLAYS))
+        state = State(preferences.settings(given), Look(overlays=overlays))
+        self.state = state
+        self.notice = Notice()
+        self.stage = StageView(state)
+        self.inspector = InspectorPage()
+        self.maps = MapsDock(state)
+        self.plots = PlotsDock(state)
+        self.status_line = StatusLine(state)
+        self.sources = SourceControls(state)
+        self.tracking = TrackerControls(state)
+        self.overlays = OverlayControls(state)
+        self.senders = SenderControls(state)
+        self.recording = RecordingControls(state)
+        self.exporter = Exporter(state, self.recording)
+        self.act = Actions(self, self._handlers())
         self._lay_out()
-        self._restore(stored)
+        self._restore(preferences.values)
 
         state.failed.connect(self.notice.say)
-        for signal in (state.changed, state.look_changed):
-            signal.connect(self._sync)
+        state.changed.connect(self._sync)
+        state.look_changed.connect(self._sync)
         state.arrived.connect(self._note_frame)
         self.stage.painted.connect(self.plots.add)
-        self.stage.painted.connect(self.status.count_frame)
+        self.stage.painted.connect(self.status_line.count_frame)
         self.stage.took_over.connect(lambda: self._follow(False))
+        self.inspector.failed.connect(self.notice.say)
         if preferences.problem:
             self.notice.say(preferences.problem)
-        state.start()
+        state.start(preferences.fallback_settings(given))
 
     def _handlers(self) -> dict[str, Callable[..., object]]:
         state = self.state
@@ -65,12 +79,12 @@ class Window(QMainWindow):
             "open": self.sources.choose_file,
             "record": self._record,
             "snapshot": self.recording.snapshot,
-            "export": self.recording.choose_export,
+            "export": self.exporter.choose,
             "quit": self.close,
-            "play": self._toggle_pause,
-            "previous": lambda: self._step(False),
-            "next": lambda: self._step(True),
-            "loop": self._loop,
+            "play": lambda: state.session.set_paused(state.status.playback is Playback.PLAYING),
+            "previous": lambda: self._step(forwards=False),
+            "next": lambda: self._step(forwards=True),
+            "loop": state.session.set_loop,
             "refine": lambda on: state.configure(method="gfrm" if on else "dfrm"),
             "inspect": self._inspect,
             "recentre": state.session.recentre,
@@ -85,10 +99,12 @@ class Window(QMainWindow):
         }
 
     def _lay_out(self) -> None:
-        self.pages, self.transport = QStackedWidget(), Transport(self.state, self.act)
+        self.pages = QStackedWidget()
         self.pages.addWidget(self.stage)
         self.pages.addWidget(self.inspector)
-        self._player_bar, middle = column(self.transport), QWidget()
+        self.transport = Transport(self.state, self.act)
+        self._player_bar = column(self.transport)
+        middle = QWidget()
         layout = QVBoxLayout(middle)
         layout.setSpacing(0)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -96,9 +112,9 @@ class Window(QMainWindow):
         layout.addWidget(self.pages, 1)
         layout.addWidget(self._player_bar)
         self.setCentralWidget(middle)
-        self.setStatusBar(self.status)
+        self.setStatusBar(self.status_line)
 
-        groups = column(self.sources, self.tracking, self.layers, self.recording, self.senders)
+        groups = column(self.sources, self.tracking, self.overlays, self.recording, self.senders)
         self.docks = Docks(self, groups, self.maps, self.plots)
         view = self.act.menus["&View"]
         view.addSeparator()
@@ -108,62 +124,77 @@ class Window(QMainWindow):
         self.restoreGeometry(QByteArray.fromBase64(stored.get("geometry", "").encode()))
         self.restoreState(QByteArray.fromBase64(stored.get("layout", "").encode()))
         self.recording.folder = Path(stored.get("folder") or default_folder())
-        for name, box in self.recording.options.items():
-            box.setChecked(name in stored.get("recording", ()))
+        for name, switch in self.recording.switches.items():
+            switch.setChecked(name in stored.get("recording", ()))
+
+    def _remember(self) -> None:
+        """Of the settings, only those that were chosen in the window, and that took effect."""
+        settings = self.state.status.settings
+        chosen = {
+            name: value
+            for name, value in self.state.chosen.items()
+            if name in REMEMBERED_SETTINGS and value == getattr(settings, name)
+        }
+        self._preferences.save(
+            {
+                **chosen,
+                "layers": sorted(self.state.look.overlays),
+                "recording": self.recording.switched_on,
+                "folder": str(self.recording.folder),
+                "geometry": self.saveGeometry().toBase64().toStdString(),
+                "layout": self.saveState().toBase64().toStdString(),
+            }
+        )
 
     def _reset(self) -> None:
         self._present(False)
-        self._given = {}
         self._restore({})
         self.docks.reset()
-        self.state.configure(**asdict(Settings()))
-        self.state.restyle(layers=DEFAULT_LAYERS, picture=True)
+        self.state.configure(**vars(Settings()))
+        self.state.restyle(overlays=frozenset(DEFAULT_OVERLAYS), picture=True)
         self._show_whole()
 
     def _sync(self) -> None:
-        state, act, source = self.state, self.act, self.state.source
-        take = state.session.take
-        act["mirror"].setChecked(state.look.mirror)
-        act["hide"].setChecked(not state.look.picture)
-        act["refine"].setChecked(state.session.settings.method.startswith("gfrm"))
-        act["record"].setChecked(take is not None)
-        act["record"].setIcon(self._icons["stop" if take else "record"])
-        act["record"].setText(f"Stop  {clock_text(take.seconds)}" if take else "Record")
-        act["record"].setEnabled(bool(take or (state.result and state.session.tracker)))
-        act["export"].setEnabled(bool(source and not source.live and not self.recording.progress))
+        status = self.state.status
+        source = status.source
+        self.act["mirror"].setChecked(self.state.look.mirror)
+        self.act["hide"].setChecked(not self.state.look.picture)
+        self.act["refine"].setChecked(METHODS[status.settings.method].refines)
+        is_exportable = source and not source.live and not self.exporter.progress
+        self.act["export"].setEnabled(bool(is_exportable))
         self.setWindowTitle(f"{Path(source.name).name} – Lineament" if source else "Lineament")
 
+        record = self.act["record"]
+        recording = status.recording
+        record.setChecked(recording is not None)
+        record.setIcon(self._icons["stop" if recording else "record"])
+        record.setText(f"Stop  {clock_text(recording.seconds)}" if recording else "Record")
+        record.setEnabled(bool(recording or (self.state.result and status.tracker)))
+
     def _note_frame(self) -> None:
-        state, source = self.state, self.state.source
-        if state.session.take or self.act["record"].isEnabled() != bool(state.result):
+        status = self.state.status
+        has_result = self.state.result is not None
+        if status.recording or self.act["record"].isEnabled() != has_result:
             self._sync()
-        if state.result is None:
-            self._reported = 0
-            if state.session.tracker:
+        if not has_result:  # another source is opening
+            self._problems_shown = 0
+            if status.tracker:
                 self.notice.hide()
-            self._resume = False
+            self._resume_after_inspecting = False
             self._inspect(False)
-        elif source and len(source.problems) > self._reported:
-            self._reported = len(source.problems)
-            self.notice.say(source.problems[-1])
+        elif status.source and len(status.source.problems) > self._problems_shown:
+            self._problems_shown = len(status.source.problems)
+            self.notice.say(status.source.problems[-1])
 
     def _record(self, _checked: bool) -> None:
         self.recording.toggle()
         self._sync()  # the button shows what is so, not what was asked
 
-    def _toggle_pause(self) -> None:
-        if playing := self.state.session.player:
-            playing.set_paused(playing.state is player.State.PLAYING)
-
     def _step(self, forwards: bool) -> None:
         if self.pages.currentWidget() is self.inspector:
             self.inspector.step(forwards)
-        elif self.state.session.player:
-            self.state.session.player.step(forwards)
-
-    def _loop(self, on: bool) -> None:
-        if self.state.session.player:
-            self.state.session.player.loop = on
+        else:
+            self.state.session.step(forwards)
 
     def _follow(self, on: bool) -> None:
         self.stage.following = on
@@ -173,41 +204,44 @@ class Window(QMainWindow):
 
     def _show_whole(self) -> None:
         self._follow(False)
-        self.state.restyle(zoom=1.0, centre=(0.5, 0.5))
+        self.state.restyle(zoom=Look.zoom, centre=Look.centre)
 
     def _inspect(self, on: bool) -> None:
-        state, playing = self.state, self.state.session.player
-        face, tracker = state.face, state.session.tracker
-        if on and state.result and face and tracker and playing:
-            self._resume = playing.state is player.State.PLAYING
-            playing.set_paused(True)
-            self.inspector.freeze(
-                state.result.frame.image, face, tracker.aligner, state.look.mirror
-            )
+        state = self.state
+        status = state.status
+        if on and state.result and state.face and status.tracker:
+            self._resume_after_inspecting = status.playback is Playback.PLAYING
+            state.session.set_paused(True)
+            image = state.result.frame.image
+            self.inspector.freeze(image, state.face, status.tracker, state.look.mirror)
         elif on:
             self.notice.say("There is no face in this frame to inspect.")
             on = False
-        elif playing and self._resume:
-            playing.set_paused(False)
+        elif self._resume_after_inspecting:
+            state.session.set_paused(False)
         self.act["inspect"].setChecked(on)
-        self._player_bar.setVisible(not on and not self._hidden)
+        self._player_bar.setVisible(not on and not self._hidden_for_presenting)
         self.pages.setCurrentWidget(self.inspector if on else self.stage)
 
     def _present(self, on: bool) -> None:
         """Full screen, with only the stage and the response maps."""
-        if on and not self._hidden:
-            bars = self.menuBar(), self.act.toolbar, self.status, self._player_bar
+        if on and not self._hidden_for_presenting:
+            bars = self.menuBar(), self.act.toolbar, self.status_line, self._player_bar
             chrome = *bars, self.docks["Controls"], self.docks["Plots"]
-            self._hidden = [widget for widget in chrome if not widget.isHidden()]
-        for widget in self._hidden:
+            self._hidden_for_presenting = [widget for widget in chrome if not widget.isHidden()]
+        for widget in self._hidden_for_presenting:
             widget.setVisible(not on)
-        self._hidden = self._hidden if on else []
+        if not on:
+            self._hidden_for_presenting = []
         self.act["present"].setChecked(on)
         full = Qt.WindowState.WindowFullScreen
         self.setWindowState(self.windowState() | full if on else self.windowState() & ~full)
 
     def _leave(self) -> None:
-        (self._inspect if self.act["inspect"].isChecked() else self._present)(False)
+        if self.act["inspect"].isChecked():
+            self._inspect(False)
+        else:
+            self._present(False)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -219,17 +253,9 @@ class Window(QMainWindow):
 
     def closeEvent(self, _event: QCloseEvent) -> None:
         self._present(False)
-        recording = [name for name, box in self.recording.options.items() if box.isChecked()]
-        self._preferences.save(
-            {
-                **worth_remembering(self.state.session.settings, self._given),
-                "layers": sorted(self.state.look.layers),
-                "recording": recording,
-                "folder": str(self.recording.folder),
-                "geometry": self.saveGeometry().toBase64().toStdString(),
-                "layout": self.saveState().toBase64().toStdString(),
-            }
-        )
+        self._remember()
+        self.exporter.cancel()
         self.state.session.close()
+        self.exporter.shut_down()
         self.recording.shut_down()
         self.inspector.shut_down()

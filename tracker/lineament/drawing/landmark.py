@@ -11,47 +11,64 @@ from lineament.responses.experts import HogExperts
 from lineament.responses.map_model import MapModel
 from lineament.responses.network import LearnedFilters
 
+_SHOWN_SHARE_OF_EDGES = 0.25
+_EDGE_REACH = 0.45  # each way from a cell's centre, in cells
+
 
 def patch(image: Image, step: Step, landmark: int, side: int) -> Image:
     """The pixels under the landmark's map, upright."""
-    response_maps, half = step.response_maps, step.maps.shape[-1] * step.response_maps.spacing / 2
+    maps = step.response_maps
+    reach = step.maps.shape[-1] * maps.spacing / 2
     corners = np.array([[-1, -1], [1, -1], [-1, 1]], np.float32)
-    source = response_maps.to_image(response_maps.centres[landmark] + half * corners).astype(
-        np.float32
-    )
-    move = cv2.getAffineTransform(source, (corners + 1) * side / 2 - 0.5)
-    return cv2.warpAffine(image, move, (side, side), flags=cv2.INTER_CUBIC)
+    in_image = maps.to_image(maps.centres[landmark] + reach * corners).astype(np.float32)
+    in_patch = (corners + 1) * side / 2 - 0.5
+    to_patch = cv2.getAffineTransform(in_image, in_patch)
+    return cv2.warpAffine(image, to_patch, (side, side), flags=cv2.INTER_CUBIC)
 
 
 def expert(filters: object, landmark: int, side: int) -> Image:
-    """What the filter looks for: a HOG expert's edges, or a network's last weights by channel."""
+    """What the landmark's filter looks for."""
     if isinstance(filters, LearnedFilters):
-        weights = filters.weights[-1][landmark].ravel()
-        columns = int(np.ceil(np.sqrt(len(weights))))
-        grid = np.pad(weights, (0, columns**2 - len(weights))).reshape(columns, columns)
-        return tile(0.5 + grid / (2 * np.abs(grid).max() + 1e-9), side)
-    canvas = Canvas(blank((side, side), PANEL), unit=1)
+        return _last_layer(filters, landmark, side)
     if isinstance(filters, HogExperts):
-        wanted, cell = filters.weights[filters.views // 2, landmark].clip(0), side / filters.patch
-        strengths = (wanted / (wanted.max() + 1e-9)).ravel()
-        way, row, column = np.indices(wanted.shape).reshape(3, -1)
-        centres = (np.column_stack([column, row]) + 0.5) * cell
-        angles = 2 * np.pi * way / ORIENTATIONS  # of the gradient; an edge runs across it
-        along = 0.45 * cell * np.column_stack([-np.sin(angles), np.cos(angles)])
-        for index in np.argsort(strengths)[-len(strengths) // 4 :]:
-            blue, green, red = (
-                int(low + (high - low) * strengths[index])
-                for low, high in zip(PANEL, WHITE, strict=True)
-            )
-            canvas.lines(centres[index] + [[-1], [1]] * along[index], (blue, green, red))
+        return _wanted_edges(filters, landmark, side)
+    return blank((side, side), PANEL)
+
+
+def _last_layer(filters: LearnedFilters, landmark: int, side: int) -> Image:
+    """The weight of each channel, in a square grid."""
+    weights = filters.weights[-1][landmark].ravel()
+    columns = int(np.ceil(np.sqrt(len(weights))))
+    grid = np.pad(weights, (0, columns**2 - len(weights))).reshape(columns, columns)
+    return tile(0.5 + grid / (2 * np.abs(grid).max() + 1e-9), side)
+
+
+def _wanted_edges(experts: HogExperts, landmark: int, side: int) -> Image:
+    """A line for each of the largest weights in the frontal view, brighter as it is larger."""
+    weights = experts.weights[experts.views // 2, landmark].clip(0)
+    strengths = (weights / (weights.max() + 1e-9)).ravel()
+    orientation, row, column = np.indices(weights.shape).reshape(3, -1)
+    cell = side / experts.patch
+    centres = (np.column_stack([column, row]) + 0.5) * cell
+    angles = 2 * np.pi * orientation / ORIENTATIONS  # of the gradient; an edge runs across it
+    halves = _EDGE_REACH * cell * np.column_stack([-np.sin(angles), np.cos(angles)])
+    canvas = Canvas(blank((side, side), PANEL), unit=1)
+    shown = round(_SHOWN_SHARE_OF_EDGES * len(strengths))
+    for index in np.argsort(strengths)[-shown:]:
+        colour = PANEL + strengths[index] * np.subtract(WHITE, PANEL)
+        blue, green, red = colour.astype(int).tolist()
+        ends = np.array([centres[index] - halves[index], centres[index] + halves[index]])
+        canvas.lines(ends, (blue, green, red))
     return canvas.image
 
 
 def rebuilt(map_model: MapModel, response_map: Floats, landmark: int, components: int) -> Floats:
     """The map from its first few components (Eq. 5), in the frontal view's basis."""
     view = len(map_model.means) // 2
-    mean, basis = map_model.means[view, landmark], map_model.bases[view, landmark, :components]
-    return (mean + basis @ (response_map.ravel() - mean) @ basis).reshape(response_map.shape)
+    mean = map_model.means[view, landmark]
+    basis = map_model.bases[view, landmark, :components]
+    weights = basis @ (response_map.ravel() - mean)
+    return (mean + weights @ basis).reshape(response_map.shape)
 
 
 def tile(values: Floats, side: int) -> Image:

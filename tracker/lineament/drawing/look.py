@@ -5,16 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from lineament.arrays import Floats
+from lineament.drawing.canvas import Size
+from lineament.drawing.overlays import DEFAULT_OVERLAYS, OVERLAYS
 
-DEFAULT_LAYERS = frozenset({"contours", "points", "box"})
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Look:
-    layers: frozenset[str] = DEFAULT_LAYERS
+    overlays: frozenset[str] = frozenset(DEFAULT_OVERLAYS)
     panels: frozenset[str] = frozenset()
     """Drawn beside a recording. The window has docks for them."""
     picture: bool = True
+    """Without it, the overlays lie on a plain background."""
     mirror: bool = False
     zoom: float = 1.0
     centre: tuple[float, float] = (0.5, 0.5)
@@ -27,11 +28,17 @@ class Look:
 
     @property
     def needs_trace(self) -> bool:
-        return bool(self.layers & {"heat", "difference"}) or "maps" in self.panels
+        return "maps" in self.panels or any(OVERLAYS[name].needs_trace for name in self.overlays)
 
-    def transform(self, frame: tuple[int, int], output: tuple[int, int]) -> Floats:
-        """The `(2, 3)` map from a frame's pixels to the output's. Sizes are (width, height)."""
+    def transform(self, frame: Size, output: Size) -> Floats:
+        """The `(2, 3)` map from a frame's pixels to the output's."""
         scale = self.zoom * min(output[0] / frame[0], output[1] / frame[1])
         linear = np.diag([-scale if self.mirror else scale, scale])
-        middle = np.multiply(self.centre, frame) - 0.5
-        return np.column_stack([linear, (np.array(output) - 1) / 2 - linear @ middle])
+        frame_middle = np.multiply(self.centre, frame) - 0.5
+        output_middle = (np.array(output) - 1) / 2
+        return np.column_stack([linear, output_middle - linear @ frame_middle])
+
+    def to_frame(self, pixel: tuple[float, float], frame: Size, output: Size) -> Floats:
+        """The point of the frame that shows at one of the output's pixels."""
+        transform = self.transform(frame, output)
+        return (np.array(pixel) - transform[:, 2]) / np.diag(transform)

@@ -6,9 +6,11 @@ import cv2
 import numpy as np
 
 from lineament.arrays import Floats, Image, Ints
-from lineament.drawing.canvas import PANEL, WHITE, blank, heat
+from lineament.drawing.canvas import PANEL, WHITE, Size, blank, heat
 from lineament.shapes.scheme import MIRRORED, POINTS
 
+_MARGIN_TILES = 0.4
+_EMPTY_TILE_GREY = 52
 _MIDDLE = 7
 # The left half and the middle, in tiles. No two are less than a tile apart.
 _HALF = {
@@ -23,30 +25,35 @@ _HALF = {
 }  # fmt: skip
 FACE_LAYOUT = np.empty((POINTS, 2), np.float32)
 for _point, (_x, _y) in _HALF.items():
-    FACE_LAYOUT[MIRRORED[_point]], FACE_LAYOUT[_point] = (2 * _MIDDLE - _x, _y), (_x, _y)
+    FACE_LAYOUT[MIRRORED[_point]] = 2 * _MIDDLE - _x, _y
+    FACE_LAYOUT[_point] = _x, _y
 
 
 @functools.lru_cache(8)
-def tile_corners(size: tuple[int, int], mirror: bool) -> tuple[Ints, int]:
+def tile_corners(size: Size, mirror: bool) -> tuple[Ints, int]:
     """The top left pixel of each landmark's tile in a sheet of `size`, and the tiles' side."""
     layout = FACE_LAYOUT[MIRRORED] if mirror else FACE_LAYOUT
     extent = FACE_LAYOUT.max(axis=0) + 1
-    pitch = int((np.array(size) / (extent + 0.4)).min())
+    pitch = int((np.array(size) / (extent + _MARGIN_TILES)).min())
     corners = layout * pitch + (np.array(size) - extent * pitch) / 2
-    return corners.astype(int), max(0, pitch - max(1, pitch // 12))
+    gap = max(1, pitch // 12)
+    return corners.astype(int), max(0, pitch - gap)
 
 
 def map_sheet(
-    maps: Floats | None, size: tuple[int, int], mirror: bool = False, picked: int | None = None
+    maps: Floats | None, size: Size, mirror: bool = False, picked: int | None = None
 ) -> Image:
     """`(68, n, n)` values from 0 to 1; without them, empty tiles."""
-    sheet, (corners, side) = blank(size, PANEL), tile_corners(size, mirror)
+    sheet = blank(size, PANEL)
+    corners, side = tile_corners(size, mirror)
     if side == 0:
         return sheet
     if maps is None:
-        tiles: Image = np.full((POINTS, side, side, 3), 52, np.uint8)
+        tiles: Image = np.full((POINTS, side, side, 3), _EMPTY_TILE_GREY, np.uint8)
     else:
-        strip = heat(maps[..., :: -1 if mirror else 1]).reshape(-1, maps.shape[-1], 3)
+        if mirror:
+            maps = maps[..., ::-1]
+        strip = heat(maps).reshape(-1, maps.shape[-1], 3)
         enlarged = cv2.resize(strip, (side, POINTS * side), interpolation=cv2.INTER_NEAREST_EXACT)
         tiles = enlarged.reshape(POINTS, side, side, 3)
     for (x, y), tile in zip(corners.tolist(), tiles, strict=True):

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from lineament.drawing.canvas import ORANGE, SKY, Canvas
-from lineament.drawing.layers import outline
+from lineament.drawing.marks import outline
 from lineament.evaluation.accuracy import Conditions, Outcome, prepare_trial
 from lineament.model.model import Model
 from lineament.responses.census import CensusCropper, PctScorer

@@ -1,26 +1,28 @@
 """What the tracker says about a face."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from lineament.arrays import Floats
 from lineament.fitters.base import Fit
+from lineament.measures.base import Values
+from lineament.measures.table import MEASURES
 from lineament.shapes.pose import Pose
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Face:
+    """Every measure's value is an attribute. Those below are also typed and described."""
+
     id: int
     """From 0. It stays with a face while it is tracked, and through a short absence."""
-    points: Floats
-    """`(68, 2)` float32, smoothed: x then y, 0-based, in iBUG's order."""
-    pose: Pose
-    eye_openness: tuple[float, float]
-    """The eye on the image's left, then the other: 0 is shut, 1 is this face's usual."""
-    blinking: bool
-    """Both eyes are shut."""
-    mouth_openness: float
-    """The gap between the lips: 0 is shut, 1 is wide open."""
     fit: Fit
+    values: Values
+
+    @property
+    def points(self) -> Floats:
+        """`(68, 2)` float32, smoothed: x then y, 0-based, in iBUG's order."""
+        return self.values["points"]
 
     @property
     def raw_points(self) -> Floats:
@@ -35,4 +37,51 @@ class Face:
     @property
     def point_confidence(self) -> Floats:
         """`(68,)`, 0 to 1: low where a landmark is covered or unclear."""
-        return self.fit.point_confidence
+        return self.values["point_confidence"]
+
+    @property
+    def pose(self) -> Pose:
+        return self.values["pose"]
+
+    @property
+    def camera_pose(self) -> Pose:
+        """Against the camera's own axis, and never recentred."""
+        return self.values["camera_pose"]
+
+    @property
+    def eye_openness(self) -> tuple[float, float]:
+        """The eye on the image's left, then the other: 0 is shut, 1 is this face's usual."""
+        return self.values["eye_openness"]
+
+    @property
+    def blinking(self) -> bool:
+        """Both eyes are shut."""
+        return self.values["blinking"]
+
+    @property
+    def mouth_openness(self) -> float:
+        """The gap between the lips: 0 is shut, 1 is wide open."""
+        return self.values["mouth_openness"]
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self.__dict__["values"][name]
+        except KeyError:
+            raise AttributeError(f"A Face has no attribute {name!r}.") from None
+
+    def to_dict(self) -> dict[str, float]:
+        """Flat, and ready for JSON or pandas, under the names of a table's columns."""
+        names = ["face_id", "confidence", *channel_names()]
+        return dict(zip(names, [self.id, self.confidence, *channel_numbers(self)], strict=True))
+
+
+def channel_names() -> list[str]:
+    return [channel.name for measure in MEASURES for channel in measure.channels]
+
+
+def channel_numbers(face: Face) -> list[float]:
+    """In the order of `channel_names`."""
+    numbers: list[float] = []
+    for measure in MEASURES:
+        numbers += measure.numbers(face.values[measure.name])
+    return numbers

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from lineament.arrays import Buffer, Floats
+from lineament.arrays import Floats, Ints
 from lineament.backends.cpu.compiler import kernel
 from lineament.shapes import scheme
 from lineament.shapes.spot import centre_and_size
 
-# Each part is judged alone, so that a blink passes while the jaw stays still. The number is the
-# move, in RMS radii of the face, that is followed at once.
-_WHOLE = 0.012
-_PARTS = (
+# A move of this size, in RMS radii of the face, is followed at once; a far smaller one is noise.
+_NOISE_OF_THE_WHOLE = 0.012
+# Each part is smoothed alone, so that a blink passes while the jaw stays still.
+_NOISE_OF_PARTS = (
     (scheme.JAW, 0.05),
     ([*scheme.LEFT_BROW, *scheme.RIGHT_BROW], 0.035),
     ([*scheme.NOSE_BRIDGE, *scheme.NOSE_BASE], 0.025),
@@ -18,48 +18,71 @@ _PARTS = (
     (scheme.RIGHT_EYE, 0.014),
     ([*scheme.OUTER_LIPS, *scheme.INNER_LIPS], 0.018),
 )
-_NOISES = np.array([_WHOLE, *(noise for _, noise in _PARTS)])
-_PART_OF = np.zeros(scheme.POINTS, np.int64)
-for _number, (_points, _) in enumerate(_PARTS, 1):
-    _PART_OF[_points] = _number
-_RATE_AT_REST = 0.12  # per frame at 30 fps
+_RATE_AT_REST = 0.12  # per frame
+_FRAMES_PER_SECOND = 30
+
+_PART_NOISES = np.array([noise for _, noise in _NOISE_OF_PARTS])
+_PART_OF_POINT = np.zeros(scheme.POINTS, np.int64)
+for _part, (_points, _) in enumerate(_NOISE_OF_PARTS):
+    _PART_OF_POINT[_points] = _part
 
 
 def smoothed(before: Floats, raw: Floats, seconds: float, strength: float) -> Floats:
-    """The next smoothed shape, `seconds` after `before`. A `strength` of 0 gives `raw`."""
-    if strength == 0:
-        return raw.copy()
+    """The next smoothed shape, `seconds` after `before`. `strength` must be above 0."""
     points = before.copy()
-    smooth(points, raw, _PART_OF, _NOISES, _RATE_AT_REST, 30 * seconds / strength)
+    _move_towards(
+        points, raw, _PART_OF_POINT, _PART_NOISES, _FRAMES_PER_SECOND * seconds / strength
+    )
     return points
 
 
 @kernel
-def smooth(
-    smoothed: Buffer, raw: Buffer, parts: Buffer, noises: Buffer, rest: float, frames: float
-) -> None:
-    """Move `smoothed` towards `raw`: first as a rigid whole, then part by part.
+def _gain(squared_move: float, noise: float, frames: float) -> float:
+    """The share of a move to follow: little of one within the noise, and all of a large one."""
+    rate = _RATE_AT_REST + squared_move / (noise * noise + 1e-12)
+    return 1 - np.exp(-frames * rate)
 
-    Each move's rate is `rest`, plus the square of its size over the noise that is usual for it.
-    `parts` numbers each point's part from 1; `noises[0]` is the whole's. `frames` is the time step.
+
+@kernel
+def _move_towards(
+    points: Floats, raw: Floats, part_of_point: Ints, part_noises: Floats, frames: float
+) -> None:
+    """Move `points` towards `raw`, in place: first as a rigid whole, then part by part.
+
+    Points are complex numbers here, so that a product turns and scales them.
     """
     count = len(raw)
-    x, y, size = centre_and_size(smoothed)
-    to_x, to_y, _ = centre_and_size(raw)
-    centre, target, turn = complex(x, y), complex(to_x, to_y), 0j
-    old, new = np.empty(count, np.complex128), np.empty(count, np.complex128)
+    x, y, radius = centre_and_size(points)
+    raw_x, raw_y, _ = centre_and_size(raw)
+    centre = complex(x, y)
+    raw_centre = complex(raw_x, raw_y)
+
+    # The similarity that best carries the old shape onto the new.
+    old = np.empty(count, np.complex128)
+    new = np.empty(count, np.complex128)
+    turn = 0j
     for point in range(count):
-        old[point] = complex(smoothed[point, 0], smoothed[point, 1]) - centre
-        new[point] = complex(raw[point, 0], raw[point, 1]) - target
-        turn += new[point] * old[point].conjugate() / (count * size * size + 1e-9)
-    squares, members = np.zeros(len(noises)), np.zeros(len(noises))
-    squares[0], members[0] = abs(target - centre) ** 2 + abs((turn - 1) * size) ** 2, 1
+        old[point] = complex(points[point, 0], points[point, 1]) - centre
+        new[point] = complex(raw[point, 0], raw[point, 1]) - raw_centre
+        turn += new[point] * old[point].conjugate() / (count * radius * radius + 1e-9)
+    squared_move = abs(raw_centre - centre) ** 2 + abs((turn - 1) * radius) ** 2
+    whole_gain = _gain(squared_move, _NOISE_OF_THE_WHOLE * radius, frames)
+
+    # What that similarity leaves unexplained in each part.
+    residuals = np.empty(count, np.complex128)
+    squares = np.zeros(len(part_noises))
+    members = np.zeros(len(part_noises))
     for point in range(count):
-        new[point] -= turn * old[point]
-        squares[parts[point]] += new[point].real ** 2 + new[point].imag ** 2
-        members[parts[point]] += 1
-    gains = 1 - np.exp(-frames * (rest + squares / members / ((noises * size) ** 2 + 1e-12)))
-    centre, turn = centre + gains[0] * (target - centre), 1 + gains[0] * (turn - 1)
+        residuals[point] = new[point] - turn * old[point]
+        squares[part_of_point[point]] += residuals[point].real ** 2 + residuals[point].imag ** 2
+        members[part_of_point[point]] += 1
+    gains = np.empty(len(part_noises))
+    for part in range(len(gains)):
+        gains[part] = _gain(squares[part] / members[part], part_noises[part] * radius, frames)
+
+    centre += whole_gain * (raw_centre - centre)
+    turn = 1 + whole_gain * (turn - 1)
     for point in range(count):
-        moved = centre + turn * old[point] + gains[parts[point]] * new[point]
-        smoothed[point, 0], smoothed[point, 1] = moved.real, moved.imag
+        moved = centre + turn * old[point] + gains[part_of_point[point]] * residuals[point]
+        points[point, 0] = moved.real
+        points[point, 1] = moved.imag

@@ -1,85 +1,88 @@
-"""Recording results as video, on a thread of its own."""
+"""Results as annotated video, drawn and encoded on a thread of its own."""
 
-import contextlib
 import queue
 import threading
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from time import perf_counter
 from typing import NamedTuple
 
 import av
 
 from lineament.arrays import Image
-from lineament.drawing.look import Look
-from lineament.drawing.renderer import output_size, render_with_panels
+from lineament.drawing.canvas import size_of
+from lineament.drawing.renderer import output_size, render
 from lineament.errors import OutputError
+from lineament.outputs.base import Entry, Sink, Target
 from lineament.outputs.files import OutputFile
-from lineament.outputs.video_writer import VideoWriter, check_video_name
-from lineament.result import Result
-from lineament.sources.sound import RATE, Sound
+from lineament.outputs.video_writer import VideoWriter
+from lineament.sources.sound import RATE, FileSound, Microphone, Sound
 
-_LIVE_BACKLOG, _FILE_BACKLOG = 45, 4
-_SHORTEST_FRAME = 0.0015  # seconds; Matroska counts in milliseconds
+# How many frames may wait. A camera's are lost beyond that, while a file only slows down.
+_LIVE_BACKLOG = 45
+_FILE_BACKLOG = 4
+_SHORTEST_FRAME_SECONDS = 0.0015  # Matroska counts in milliseconds
 
 
-class _Shown(NamedTuple):
+class _Picture(NamedTuple):
     image: Image
     start: float
     end: float
     sound_time: float
+    """When it shows, on the sound's own clock."""
 
 
-class Recorder:
-    """Give it results in order, then close it.
+class Recorder(Sink):
+    """Each frame shows from its entry's time until the next one's.
 
-    Each frame shows from its timestamp until the next. With `constant_rate`, frames are repeated
-    or left out to fill a grid of `fps`. A `live` recorder drops frames rather than make its caller
-    wait. `look` may be changed while it runs.
+    At a constant rate, frames are repeated or left out to fill a grid of the source's rate.
     """
 
-    def __init__(
-        self,
-        path: Path,
-        look: Look,
-        fps: float,
-        *,
-        sound: Sound | None = None,
-        constant_rate: bool = False,
-        live: bool = False,
-        overwrite: bool = False,
-    ) -> None:
-        check_video_name(path)
-        self.look, self.dropped = look, 0
-        self.timings: dict[str, float] = {}
-        """Seconds that the latest frame took to `draw` and to `encode`."""
-        self._file = OutputFile(path, overwrite)
-        self._fps, self._sound, self._constant_rate, self._live = fps, sound, constant_rate, live
-        self._panels = look.panels
-        self._failure: OutputError | None = None
-        self._queue: queue.Queue[tuple[Result, Look, float] | None] = queue.Queue(
-            _LIVE_BACKLOG if live else _FILE_BACKLOG
-        )
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self._opened = ExitStack()
+        self._sound = self._open_sound()
+        self._file = OutputFile(target.path)
         self._writer: VideoWriter | None = None
-        self._size, self._origin, self._written = (0, 0), 0.0, 0.0
+        self._size = (0, 0)
+        self._origin = 0.0
+        self._written_seconds = 0.0
+        self._timings: dict[str, float] = {}
+        self._failure: OutputError | None = None
+        backlog = _LIVE_BACKLOG if target.source.live else _FILE_BACKLOG
+        self._queue: queue.Queue[Entry | None] = queue.Queue(backlog)
         self._thread = threading.Thread(target=self._run, name="lineament-recorder")
         self._thread.start()
 
-    def write(self, result: Result, at: float | None = None) -> None:
-        """`at` is when the frame shows in the recording, if not at its own time."""
+    def _open_sound(self) -> Sound | None:
+        microphone = self.target.options.microphone
+        if isinstance(microphone, Sound):
+            return microphone
+        if microphone:
+            return self._opened.enter_context(closing(Microphone(microphone)))
+        if path := self.target.source.sound_file:
+            return self._opened.enter_context(closing(FileSound(path)))
+        return None
+
+    @property
+    def is_behind(self) -> bool:
+        return self._queue.full()
+
+    @property
+    def timings(self) -> dict[str, float]:
+        return self._timings
+
+    def write(self, entry: Entry) -> None:
         if self._failure:
             raise self._failure
-        try:
-            self._queue.put(
-                (result, self.look, result.frame.time if at is None else at), not self._live
-            )
-        except queue.Full:
-            self.dropped += 1
+        self._queue.put(entry)
 
     def close(self) -> None:
-        """Finish the file. Raises what went wrong, if anything did."""
-        if self._thread.is_alive():
-            self._queue.put(None)
-            self._thread.join()
+        self._queue.put(None)
+        self._thread.join()
+        self._file.close()
+        self._opened.close()
         if self._failure:
             raise self._failure
 
@@ -87,60 +90,70 @@ class Recorder:
         entries = iter(self._queue.get, None)
         try:
             try:
-                shown = None
-                for entry in entries:
-                    following = self._draw(*entry)
-                    if shown:
-                        self._encode(shown._replace(end=following.start))
-                    shown = following
-                entries = iter(())
-                if shown:
-                    self._encode(shown)
+                self._record(entries)
             finally:
                 if self._writer:
                     self._writer.close()
         except Exception as error:
-            reason = error.strerror if isinstance(error, av.FFmpegError | OSError) else error
-            known = error if isinstance(error, OutputError) else self._file.failure
-            self._failure = known or OutputError(f"Cannot record to {self._file.path}: {reason}.")
+            self._failure = self._explained(error)
             for _ in entries:  # so that nobody waits on a full queue
                 pass
-        finally:
-            self._file.close()
-            with contextlib.suppress(OSError):
-                if self._file.path.stat().st_size == 0:
-                    self._file.path.unlink()
 
-    def _draw(self, result: Result, look: Look, at: float) -> _Shown:
-        began, frame = perf_counter(), result.frame
-        if self._writer is None:
-            self._size, self._origin = output_size(frame.image), at
-        timings = result.timings | self.timings
-        image = render_with_panels(
-            frame.image, result.faces, timings, look, self._size, self._panels
-        )
-        if self._writer is None:
-            size = image.shape[1], image.shape[0]
-            self._writer = VideoWriter(self._file, size, self._fps, self._sound is not None)
-        self.timings = self.timings | {"draw": perf_counter() - began}
-        start = at - self._origin
-        return _Shown(
-            image, start, start + frame.duration, self._sound.time_of(frame) if self._sound else 0
-        )
+    def _record(self, entries: Iterator[Entry]) -> None:
+        """A picture is held until the next one says when it ends."""
+        held = None
+        for entry in entries:
+            picture = self._draw(entry)
+            if held:
+                self._encode(held._replace(end=picture.start))
+            held = picture
+        if held:
+            self._encode(held)
 
-    def _encode(self, shown: _Shown) -> None:
+    def _explained(self, error: Exception) -> OutputError:
+        if isinstance(error, OutputError):
+            return error
+        reason = error.strerror if isinstance(error, av.FFmpegError | OSError) else error
+        return self._file.failure or OutputError(f"Cannot record to {self._file.path}: {reason}.")
+
+    def _draw(self, entry: Entry) -> _Picture:
+        began = perf_counter()
+        frame = entry.result.frame
+        if self._writer is None:
+            self._size = output_size(frame.image)
+            self._origin = entry.time
+        result = replace(entry.result, timings=entry.result.timings | self._timings)
+        image = render(result, entry.look, self._size)
+        if self._writer is None:
+            fps = self.target.source.fps
+            self._writer = VideoWriter(self._file, size_of(image), fps, self._sound is not None)
+        self._timings = self._timings | {"draw": perf_counter() - began}
+        start = entry.time - self._origin
+        sound_time = self._sound.time_of(frame) if self._sound else 0
+        return _Picture(image=image, start=start, end=start + frame.duration, sound_time=sound_time)
+
+    def _encode(self, picture: _Picture) -> None:
         assert self._writer is not None
         began = perf_counter()
-        spans = [(self._written, max(shown.end, self._written + _SHORTEST_FRAME))]
-        if self._constant_rate:
-            slots = range(round(self._written * self._fps), round(shown.end * self._fps))
-            spans = [(slot / self._fps, (slot + 1) / self._fps) for slot in slots]
-        for start, end in spans:
-            self._writer.write_picture(shown.image, start, end)
-            self._written = end
-            while (
-                self._sound and (count := min(RATE, round(end * RATE) - self._writer.samples)) > 0
-            ):
-                time = shown.sound_time + self._writer.samples / RATE - shown.start
-                self._writer.write_sound(self._sound.read(time, count))
-        self.timings = self.timings | {"encode": perf_counter() - began}
+        for start, end in self._spans_until(picture.end):
+            self._writer.write_picture(picture.image, start, end)
+            self._written_seconds = end
+            if self._sound:
+                self._copy_sound(self._sound, self._writer, picture.sound_time - picture.start)
+        self._timings = self._timings | {"encode": perf_counter() - began}
+
+    def _spans_until(self, end: float) -> list[tuple[float, float]]:
+        """The start and end of each video frame that the next picture fills."""
+        start = self._written_seconds
+        if not self.target.options.constant_rate:
+            return [(start, max(end, start + _SHORTEST_FRAME_SECONDS))]
+        assert self._writer is not None
+        fps = self._writer.fps
+        slots = range(round(start * fps), round(end * fps))
+        return [(slot / fps, (slot + 1) / fps) for slot in slots]
+
+    def _copy_sound(self, sound: Sound, writer: VideoWriter, offset: float) -> None:
+        """Up to the end of the pictures. `offset` takes the video's time to the sound's."""
+        while (missing := round(self._written_seconds * RATE) - writer.samples) > 0:
+            time = offset + writer.samples / RATE
+            writer.write_sound(sound.read(time, min(missing, RATE)))

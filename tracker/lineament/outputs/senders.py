@@ -4,7 +4,7 @@ import contextlib
 import math
 import socket
 import struct
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 
 import numpy as np
 from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
@@ -12,12 +12,10 @@ from pythonosc.osc_message_builder import OscMessageBuilder
 
 from lineament.errors import OutputError
 from lineament.measures.face import Face
-from lineament.result import Result
-from lineament.shapes.similarity import FaceSpace
+from lineament.outputs.base import Entry, Sink, Target
 
-LOOPBACK = "127.0.0.1"
-_UNITS_PER_FACE = 40
-# In FaceOSC's 66 points, which are ours without the inner corners of the mouth.
+_FACEOSC_UNITS_PER_FACE = 40
+_INNER_MOUTH_CORNERS = [60, 64]  # FaceOSC's 66 points are ours without these
 _GESTURES = {
     "mouth/width": (48, 54),
     "mouth/height": (61, 64),
@@ -28,23 +26,28 @@ _GESTURES = {
     "jaw": (33, 8),
     "nostrils": (31, 35),
 }
+"""Each is the distance between two of FaceOSC's points."""
+_MILLIMETRES_PER_CENTIMETRE = 10
 
 
-class _Sender(ABC):
-    def __init__(self, host: str, port: int) -> None:
+class _Sender(Sink):
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        host = target.options.host
         try:
-            addresses = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM)
+            addresses = socket.getaddrinfo(host, target.port, type=socket.SOCK_DGRAM)
         except (OSError, UnicodeError) as error:
             raise OutputError(f"Cannot send to {host}: there is no such host.") from error
         family, kind, _, _, address = min(addresses, key=lambda found: found[0])  # IPv4 first
-        self._socket, self._address = socket.socket(family, kind), address
+        self._address = address
+        self._socket = socket.socket(family, kind)
         self._socket.setblocking(False)
 
     @abstractmethod
     def _datagram(self, face: Face | None) -> bytes | None: ...
 
-    def write(self, result: Result) -> None:
-        if datagram := self._datagram(result.faces[0] if result.faces else None):
+    def write(self, entry: Entry) -> None:
+        if datagram := self._datagram(entry.result.face(None)):
             with contextlib.suppress(OSError):  # a receiver that is not there yet stops nothing
                 self._socket.sendto(datagram, self._address)
 
@@ -53,23 +56,8 @@ class _Sender(ABC):
 
 
 class FaceOsc(_Sender):
-    def __init__(self, frame: FaceSpace, host: str = LOOPBACK, port: int = 8338) -> None:
-        super().__init__(host, port)
-        self._frame = frame
-
     def _datagram(self, face: Face | None) -> bytes:
-        messages: dict[str, list[float]] = {"/found": [int(face is not None)]}
-        if face:
-            points, pose = np.delete(face.points, [60, 64], axis=0), face.pose
-            scale = float(self._frame.width(face.points)) / _UNITS_PER_FACE
-            messages["/pose/position"] = points.mean(axis=0).tolist()
-            messages["/pose/scale"] = [scale]
-            messages["/pose/orientation"] = [
-                math.radians(a) for a in (pose.pitch, pose.yaw, pose.roll)
-            ]
-            for name, (one, other) in _GESTURES.items():
-                messages[f"/gesture/{name}"] = [math.dist(points[one], points[other]) / scale]
-            messages["/raw"] = points.ravel().tolist()
+        messages = self._messages(face) if face else {"/found": [0]}
         bundle = OscBundleBuilder(IMMEDIATELY)
         for address, values in messages.items():
             message = OscMessageBuilder(address)
@@ -78,16 +66,30 @@ class FaceOsc(_Sender):
             bundle.add_content(message.build())
         return bundle.build().dgram
 
+    def _messages(self, face: Face) -> dict[str, list[float]]:
+        points = np.delete(face.points, _INNER_MOUTH_CORNERS, axis=0)
+        scale = float(self.target.face_space.width(face.points)) / _FACEOSC_UNITS_PER_FACE
+        angles = face.pose.pitch, face.pose.yaw, face.pose.roll
+        messages = {
+            "/found": [1],
+            "/pose/position": points.mean(axis=0).tolist(),
+            "/pose/scale": [scale],
+            "/pose/orientation": [math.radians(angle) for angle in angles],
+        }
+        for name, (one, other) in _GESTURES.items():
+            messages[f"/gesture/{name}"] = [math.dist(points[one], points[other]) / scale]
+        messages["/raw"] = points.ravel().tolist()
+        return messages
+
 
 class Opentrack(_Sender):
-    def __init__(self, host: str = LOOPBACK, port: int = 4242) -> None:
-        super().__init__(host, port)
-
     def _datagram(self, face: Face | None) -> bytes | None:
         if face is None:  # opentrack holds the last pose
             return None
-        turn, (x, y, z) = face.pose.rotation, face.pose.position
         # Its angles are those of Ry Rx Rz; its y and its pitch point up.
-        yaw, pitch = math.atan2(turn[0, 2], turn[2, 2]), math.asin(max(-1, min(1, turn[1, 2])))
-        roll = math.atan2(turn[1, 0], turn[1, 1])
-        return struct.pack("<6d", x / 10, -y / 10, z / 10, *map(math.degrees, (yaw, pitch, roll)))
+        rotation = face.pose.rotation
+        yaw = math.atan2(rotation[0, 2], rotation[2, 2])
+        pitch = math.asin(max(-1, min(1, rotation[1, 2])))
+        roll = math.atan2(rotation[1, 0], rotation[1, 1])
+        x, y, z = np.divide(face.pose.position, _MILLIMETRES_PER_CENTIMETRE)
+        return struct.pack("<6d", x, -y, z, *map(math.degrees, (yaw, pitch, roll)))

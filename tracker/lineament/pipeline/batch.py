@@ -1,139 +1,120 @@
-"""Many sources in one run: naming their outputs, and leaving alone those that are done."""
+"""Tracking each of a list of sources to its end, some at once. One that fails stops no other."""
 
+import contextlib
 import os
 import threading
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from enum import StrEnum
 from pathlib import Path
+from typing import Protocol
 
-from lineament.errors import OutputError
-from lineament.outputs.files import unused
-from lineament.pipeline.jobs import Outputs, run_job
-from lineament.pipeline.settings import Settings
-from lineament.pipeline.sidecar import (
-    describe,
-    earlier_run,
-    may_write_sidecar,
-    sidecar_path,
-    write_sidecar,
-)
+from lineament.errors import StandardOutputError
+from lineament.pipeline.job import run_job
+from lineament.pipeline.loading import TrackerInfo
+from lineament.pipeline.planning import Task
+from lineament.pipeline.request import Request
+from lineament.pipeline.run import Report, Run
 from lineament.result import Result
+from lineament.sources import demo
 from lineament.sources.frames import Source
-from lineament.sources.images import IMAGE_SUFFIXES, files_in
-from lineament.sources.network_streams import is_url
-from lineament.sources.videos import VIDEO_SUFFIXES
+from lineament.sources.opening import open_source
 from lineament.tracker import Tracker
 
-
-@dataclass(frozen=True)
-class Task:
-    source: str
-    outputs: Outputs
+_SIGNAL_POLL_SECONDS = 0.2  # while a thread waits with no timeout, Windows holds Ctrl-C back
 
 
-def plan(sources: list[str], outputs: Outputs) -> list[Task]:
-    """A task for each source. A folder gives one for its images, and one for each of its videos.
-
-    With several sources or a folder of videos, or where it is a folder, an output names a folder.
-    """
-    expanded = [each for source in sources for each in _expand(source)]
-    several = len(sources) > 1 or expanded != sources
-    names = [_name(source) for source in expanded]
-    repeats = Counter(name.casefold() for name in names)
-    # Where two share a name, the folder and the extension tell them apart.
-    names = [
-        name if repeats[name.casefold()] == 1 else "-".join(Path(source).resolve().parts[-2:])
-        for source, name in zip(expanded, names, strict=True)
-    ]
-    for name, count in Counter(name.casefold() for name in names).items():
-        if count > 1 and (outputs.files or outputs.pts):
-            raise OutputError(f"Two sources would both be saved as {name}: track them separately.")
-
-    def inside(path: Path | None, name: str, suffix: str) -> Path | None:
-        if path is None or not (several or path.is_dir()):
-            return path
-        if path.suffix and not path.is_dir():
-            raise OutputError(f"There are several sources, so give a folder in place of {path}.")
-        return path / (name + suffix)
-
-    return [
-        Task(
-            source,
-            replace(
-                outputs,
-                csv=inside(outputs.csv, name, ".csv"),
-                video=inside(outputs.video, name, ".mp4"),
-                xml=inside(outputs.xml, name, ".xml"),
-                pts=outputs.pts / name
-                if outputs.pts and several and Path(source).is_dir()
-                else outputs.pts,
-            ),
-        )
-        for source, name in zip(expanded, names, strict=True)
-    ]
+class Outcome(StrEnum):
+    DONE = "done"
+    SKIPPED = "skipped"
+    STOPPED = "stopped"
+    FAILED = "failed"
 
 
-def _expand(source: str) -> list[str]:
-    if source == "demo" or is_url(source) or not source or not os.path.isdir(source):
-        return [source]
-    videos = [str(path) for path in files_in(Path(source), VIDEO_SUFFIXES)]
-    return [source, *videos] if files_in(Path(source), IMAGE_SUFFIXES) or not videos else videos
+class Watcher(Protocol):
+    """It is called on the jobs' threads."""
+
+    def tracking(self, source: Source) -> AbstractContextManager[Callable[[Result], None]]:
+        """Entered while a source is tracked. It gives the function that gets each result."""
+
+    def ended(self, outcome: Outcome, report: Report, /) -> None: ...
 
 
-def _name(source: str) -> str:
-    return "stream" if is_url(source) else Path(source).resolve().stem
+class Batch:
+    def __init__(
+        self,
+        tasks: list[Task],
+        tracker: Tracker,
+        info: TrackerInfo,
+        watcher: Watcher,
+        camera_mode: str | None = None,
+        stop: threading.Event | None = None,
+    ) -> None:
+        self._tasks = tasks
+        self._info = info
+        self._watcher = watcher
+        self._camera_mode = camera_mode
+        self._inputs = [Path(task.source) for task in tasks if os.path.isfile(task.source)]
+        self._idle_trackers = [tracker]
+        self._open_sources: set[Source] = set()
+        self._stop = stop or threading.Event()
+
+    def run(self, jobs: int = 1) -> list[Outcome]:
+        with ThreadPoolExecutor(jobs, "lineament-job") as pool:
+            futures = [pool.submit(self._run_task, task) for task in self._tasks]
+            while wait(futures, _SIGNAL_POLL_SECONDS).not_done:
+                pass
+        return [future.result() for future in futures]
+
+    def stop(self) -> None:
+        """Finish the files that are open, and begin no others. Any thread may call this."""
+        self._stop.set()
+        for source in list(self._open_sources):
+            source.close()
+
+    def _run_task(self, task: Task) -> Outcome:
+        if self._stop.is_set():
+            return Outcome.STOPPED
+        try:
+            with open_source(task.source, self._camera_mode) as source:
+                report = self._track(source, task.request)
+        except Exception as error:
+            report = Report(error=error)
+        if isinstance(report.error, StandardOutputError):
+            self.stop()
+        outcome = _outcome(report)
+        self._watcher.ended(outcome, report)
+        return outcome
+
+    def _track(self, source: Source, request: Request) -> Report:
+        with contextlib.ExitStack() as stack:
+            self._open_sources.add(source)
+            stack.callback(self._open_sources.discard, source)
+            tracker = self._take_tracker()
+            stack.callback(self._idle_trackers.append, tracker)
+            listen = stack.enter_context(self._watcher.tracking(source))
+            run = Run(source, self._info, request, self._inputs)
+            if isinstance(source, demo.Demo) and run.look.overlays:
+                run.look = replace(run.look, caption=demo.CREDIT)
+            return run_job(run, tracker, listen, self._stop)
+
+    def _take_tracker(self) -> Tracker:
+        try:
+            return self._idle_trackers.pop()
+        except IndexError:
+            return self._info.another_tracker()
 
 
-def run_task(
-    source: Source,
-    outputs: Outputs,
-    settings: Settings,
-    inputs: list[Path],
-    tracker: Callable[[], Tracker],
-    listen: Callable[[Result], None],
-    stop: threading.Event,
-    *,
-    paced: bool = False,
-    keep_record: bool = False,
-) -> bool:
-    """False if an earlier run has done this already. `inputs` are files that must survive.
-
-    A table always gets a sidecar; with `keep_record`, any output does.
-    """
-    look = outputs.look
-    video = [sorted(look.layers), sorted(look.panels), look.mirror, outputs.constant_rate]
-    names = [path.name for path in (*outputs.files, outputs.pts) if path]
-    description = describe(source, settings, outputs=names, video=video if outputs.video else None)
-    anchor = next(iter(outputs.files), None) if keep_record else outputs.csv
-    earlier = earlier_run(anchor, description) if anchor and not outputs.overwrite else None
-    if earlier and earlier.get("finished") and all(map(Path.exists, outputs.files)):
-        for problem in earlier.get("problems") or ():
-            source.report(str(problem))
-        return False
-    if earlier and not earlier.get("finished"):
-        replace(outputs, overwrite=True).check(source, [*inputs, *source.paths])
-        for path in filter(Path.exists, outputs.files):
-            path.rename(unused(path.with_stem(f"{path.stem}.unfinished")))
-    outputs.check(source, [*inputs, *source.paths])
-    if anchor and not (earlier or outputs.overwrite) and not may_write_sidecar(anchor):
-        raise OutputError(f"{sidecar_path(anchor)} exists already, and is not Lineament's.")
-    ready, recorded = tracker(), False
-
-    def record(finished: bool) -> None:
-        if anchor:
-            write_sidecar(
-                anchor, description, ready.aligner.device.description, finished, source.problems
-            )
-
-    def first_record_then(result: Result) -> None:
-        nonlocal recorded
-        if not recorded:
-            record(False)
-            recorded = True
-        listen(result)
-
-    run_job(source, ready, outputs, first_record_then, stop, paced)
-    if recorded:
-        record(source.live or not stop.is_set())
-    return True
+def _outcome(report: Report) -> Outcome:
+    error = report.error
+    if isinstance(error, StandardOutputError) and error.reader_left:
+        return Outcome.STOPPED
+    if error:
+        return Outcome.FAILED
+    if not report.whole:
+        return Outcome.STOPPED
+    if report.damage:
+        return Outcome.FAILED
+    return Outcome.DONE if report.frames else Outcome.SKIPPED

@@ -1,38 +1,48 @@
-"""A whole file as an annotated video, all or nothing."""
+"""A whole file into its outputs, all or nothing: a batch of one, for the window."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
-from lineament.errors import OutputError
-from lineament.outputs.files import unused
-from lineament.pipeline.jobs import Outputs, run_job
-from lineament.pipeline.settings import Settings
+from lineament.pipeline.batch import Batch, Outcome
+from lineament.pipeline.loading import load_tracker
+from lineament.pipeline.planning import Task
+from lineament.pipeline.request import Request
+from lineament.pipeline.run import Report
 from lineament.result import Result
+from lineament.settings import Settings
 from lineament.sources.frames import Source
 
 
-def export(
-    source: Source,
-    settings: Settings,
-    outputs: Outputs,
-    report: Callable[[float], None],
-    cancel: threading.Event,
-) -> None:
-    """`report` gets the share that is done. A cancelled export leaves everything as it was."""
-    path = outputs.video
-    assert path is not None
-    outputs.check(source, source.paths)
-    unfinished = unused(path.with_stem(f"{path.stem}.unfinished"))
+class Export:
+    """`run` it on one thread. `progress` gets the share that is done, on another."""
 
-    def listen(result: Result) -> None:
-        report(min(1, result.frame.time / source.duration) if source.duration else 0)
+    def __init__(
+        self, source: str, settings: Settings, request: Request, progress: Callable[[float], None]
+    ) -> None:
+        self._task = Task(source, replace(request, all_or_nothing=True))
+        self._settings = settings
+        self._progress = progress
+        self._cancelled = threading.Event()
+        self._report = Report()
 
-    try:
-        run_job(source, settings.tracker(), replace(outputs, video=unfinished), listen, cancel)
-        if not cancel.is_set():
-            unfinished.replace(path)
-    except OSError as error:
-        raise OutputError(f"Cannot write {path}: {error.strerror}.") from error
-    finally:
-        unfinished.unlink(missing_ok=True)
+    def run(self) -> Report:
+        tracker, info = load_tracker(self._settings)
+        Batch([self._task], tracker, info, watcher=self, stop=self._cancelled).run()
+        return self._report
+
+    def cancel(self) -> None:
+        """Leave everything as it was. Any thread may call this."""
+        self._cancelled.set()
+
+    @contextmanager
+    def tracking(self, source: Source) -> Iterator[Callable[[Result], None]]:
+        def listen(result: Result) -> None:
+            if source.duration:
+                self._progress(min(1, result.frame.time / source.duration))
+
+        yield listen
+
+    def ended(self, _outcome: Outcome, report: Report) -> None:
+        self._report = report

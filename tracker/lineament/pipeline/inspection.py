@@ -8,6 +8,8 @@ from lineament.fitters.base import Fit
 from lineament.model.model import Model
 from lineament.tracking.aligner import Aligner
 
+_TIMED_FITS = 3
+
 
 class Inspection(NamedTuple):
     fit: Fit
@@ -25,10 +27,11 @@ class Inspector:
     def inspect(self, method: str, image: Image, start: Floats) -> Inspection:
         if method not in self._aligners:
             self._aligners[method] = Aligner(method, self.model, "cpu")
-        fitter, times = self._aligners[method].fitter, []
+        fitter = self._aligners[method].fitter
         (fit,) = fitter.fit(image, start[None], trace=True)
-        for _ in range(3):
+        times = []
+        for _ in range(_TIMED_FITS):
             began = perf_counter()
             fitter.fit(image, start[None])
             times.append(perf_counter() - began)
-        return Inspection(fit, min(times))
+        return Inspection(fit=fit, seconds=min(times))

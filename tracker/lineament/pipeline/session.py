@@ -1,29 +1,31 @@
-"""Live tracking with no window: a capture thread, a tracker thread, and what hangs on them."""
+"""Live tracking with no window: a player, the tracker's thread, and the outputs that hang on it."""
 
 import logging
 import threading
-from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
 
 from lineament.drawing.look import Look
-from lineament.errors import LineamentError
+from lineament.errors import LineamentError, OutputError, message_of
 from lineament.finding.background_search import BackgroundSearch
-from lineament.pipeline.jobs import Sink
-from lineament.pipeline.player import Played, Player, State
-from lineament.pipeline.settings import Settings
-from lineament.pipeline.takes import Take, TakeOptions
+from lineament.pipeline.fitter_loader import FitterLoader
+from lineament.pipeline.inbox import Inbox
+from lineament.pipeline.live_outputs import LiveOutputs
+from lineament.pipeline.loading import TrackerInfo
+from lineament.pipeline.player import Playback, PlayedFrame, Player
+from lineament.pipeline.request import Request
+from lineament.pipeline.run import Report
+from lineament.pipeline.status import RecordingInfo, SourceInfo, Status
 from lineament.result import Result, track_frame
+from lineament.settings import Settings
 from lineament.sources.frames import Source
 from lineament.tracker import Tracker
 
 _log = logging.getLogger(__name__)
-_FILE_BACKLOG = 3  # a file has no reason to lose a frame to a short hiccup; a camera must not lag
+_PLAYER_EXIT_SECONDS = 2
 
 
 class Listener(NamedTuple):
@@ -31,224 +33,272 @@ class Listener(NamedTuple):
 
     result: Callable[[Result], None]
     changed: Callable[[], None]
+    """Something in the `Status` has."""
     error: Callable[[str], None]
-    saved: Callable[[Path], None]
+    recorded: Callable[[Report], None]
 
 
 class Session:
-    """Call it from one thread. Nothing is tracked until `configure`, and only `close` waits.
+    """Send it commands from one thread, and read its `status`. Only `close` waits.
 
-    Only the tracker thread touches the tracker, the take and the senders: methods post work to it.
+    Nothing is tracked until `configure`. Only the tracker's thread touches the tracker and the
+    outputs: commands reach it through the inbox.
     """
 
     def __init__(self, settings: Settings, listener: Listener) -> None:
-        self.look, self.trace = Look(), False
-        self.settings, self.loading, self.dropped = settings, False, 0
-        self.player: Player | None = None
-        self.tracker: Tracker | None = None
-        self.take: Take | None = None
-        self._listener, self._working = listener, settings
-        self._loaded: tuple[str, ...] = ()
-        self._senders: dict[str, Sink] = {}
-        self._players: list[Player] = []
-        self._switching = 0
-        self._last: Played | None = None
-        self._wake, self._closing = threading.Condition(), False
-        self._frames: deque[Played] = deque()
-        self._work: deque[Callable[[], None]] = deque()
-        self._loader = ThreadPoolExecutor(1, "lineament-load")
-        self._finisher = ThreadPoolExecutor(1, "lineament-finish")
+        self._listener = listener
+        self._settings = settings
+        self._loading = False
+        self._look = Look()
+        self._trace = False
+        self._inbox = Inbox()
+        self._player_threads: list[threading.Thread] = []
+        self._loader = FitterLoader(
+            loaded=lambda *loaded: self._post(self._adopt, *loaded),
+            failed=lambda *failure: self._post(self._give_up_loading, *failure),
+            changed=listener.changed,
+        )
+        # The tracker's thread owns these.
+        self._tracker: Tracker | None = None
+        self._info: TrackerInfo | None = None
+        self._shown: PlayedFrame | None = None
+        self._outputs = LiveOutputs(listener.recorded)
         self._background = BackgroundSearch()
         self._thread = threading.Thread(target=self._run, name="lineament-tracker")
         self._thread.start()
 
+    def status(self) -> Status:
+        player = self._inbox.player
+        run = self._outputs.recording
+        return Status(
+            settings=self._settings,
+            tracker=self._info,
+            loading=self._loading,
+            compiling=self._loader.compiling,
+            source=SourceInfo.of(player.source) if player and player.source else None,
+            playback=player.playback if player else Playback.OPENING,
+            error=player.error if player else "",
+            loop=bool(player and player.loop),
+            dropped=self._inbox.dropped + self._outputs.dropped,
+            recording=RecordingInfo(seconds=run.seconds, dropped=run.dropped) if run else None,
+        )
+
+    # Commands for the source.
+
     def open(self, open_: Callable[[], Source], loop: bool = False) -> None:
         """Play another source. That finishes the recording."""
-        before = self.player.thread if self.player else None  # not the player: it holds a frame
-        if self.player:
-            self.player.stop()
+        if self._inbox.player:
+            self._inbox.player.stop()
+        earlier = [thread for thread in self._player_threads if thread.is_alive()]
 
-        def open_after() -> Source:
-            if before:
-                before.join(2)  # it may hold the very camera
+        def open_when_free() -> Source:
+            for thread in earlier:  # it may hold the very camera
+                thread.join(_PLAYER_EXIT_SECONDS)
             return open_()
 
-        with self._wake:
-            self.player = Player(open_after, self._deliver, self._listener.changed, loop)
-            self.dropped = 0
-            self._frames.clear()
-            self._switching += 1
-            self._post(self._forget)
-        self._players = [player for player in self._players if player.thread.is_alive()]
-        self._players.append(self.player)
-        self.player.thread.start()
+        player = Player(open_when_free, self._inbox.put_frame, self._player_changed, loop)
+        self._inbox.switch_to(player, first=self._leave_source)
+        self._player_threads = [*earlier, player.thread]
+        player.thread.start()
         self._listener.changed()
+
+    def set_paused(self, paused: bool) -> None:
+        if player := self._inbox.player:
+            player.set_paused(paused)
+
+    def seek(self, time: float) -> None:
+        if player := self._inbox.player:
+            player.seek(time)
+
+    def step(self, forwards: bool) -> None:
+        if player := self._inbox.player:
+            player.step(forwards)
+
+    def set_loop(self, loop: bool) -> None:
+        if player := self._inbox.player:
+            player.loop = loop
+
+    # Commands for the tracker.
 
     def configure(self, settings: Settings) -> None:
         """A new method, model or device is loaded while the old one goes on tracking."""
-        self.settings, self.loading = settings, True
-        self._loader.submit(self._guarded, lambda: self._load(settings))
+        with self._inbox.lock:
+            is_on_its_way = self._loading and settings.fitter == self._settings.fitter
+            self._settings = settings
+            self._loading = self._info is None or settings.fitter != self._info.settings.fitter
+            if not self._loading:
+                self._loader.cancel()
+            elif not is_on_its_way:
+                self._loader.load(settings)
+        self._post(self._apply_settings)
+
+    def show(self, look: Look, trace: bool = False) -> None:
+        """Say what the user sees. `trace` asks for each fit's steps, whatever `look` needs."""
+        had_trace = self._trace
+        self._look = look
+        self._trace = trace or look.needs_trace
+        if self._trace and not had_trace:
+            self.refresh()
 
     def refresh(self) -> None:
         """Fit a paused frame again, to show what has been changed."""
         self._post(self._refit)
 
     def recentre(self) -> None:
-        self._post(lambda: self.tracker.recentre() if self.tracker else None)
-        self.refresh()
+        self._post(self._recentre)
 
-    def set_sender(self, name: str, sender: Sink | None) -> None:
-        def swap() -> None:
-            if old := self._senders.pop(name, None):
-                old.close()
-            if sender:
-                self._senders[name] = sender
+    # Commands for the outputs.
 
-        self._post(swap)
+    def set_sender(self, name: str, port: int | None) -> None:
+        """Send one of the UDP outputs to this computer's `port`. None switches it off."""
+        self._post(self._outputs.set_sender, name, port)
 
-    def start_take(self, options: TakeOptions) -> None:
-        def start() -> None:
-            source = self.player.source if self.player else None
-            if source and self.tracker and not self.take:
-                device = self.tracker.aligner.device.description
-                self.take = Take(options, source, self._working, device, self.look)
-            self._listener.changed()
+    def start_recording(self, request: Request, follows_look: bool = True) -> None:
+        """From the frame that is paused, or else from the next. A file then loses no frame."""
+        self._post(self._start_recording, request, follows_look)
 
-        self._post(start)
-
-    def stop_take(self) -> None:
-        self._post(self._finish_take)
+    def stop_recording(self) -> None:
+        self._post(self._stop_recording)
 
     def close(self) -> None:
         """Returns once every recording is a finished file."""
-        for player in self._players:
+        if player := self._inbox.player:
             player.stop()
-        self._loader.shutdown(cancel_futures=True)
-        self.stop_take()
-        for name in list(self._senders):
-            self.set_sender(name, None)
-        with self._wake:
-            self._closing = True
-            self._wake.notify()
+        self._inbox.close()
         self._thread.join()
-        self._finisher.shutdown()
+        self._outputs.close()
+        self._loader.close()
         self._background.close()
-        for player in self._players:
-            player.thread.join(2)
+        for thread in self._player_threads:
+            thread.join(_PLAYER_EXIT_SECONDS)
 
-    def _post(self, work: Callable[[], None]) -> None:
-        with self._wake:
-            self._work.append(work)
-            self._wake.notify()
+    def _post(self, command: Callable[..., None], *arguments: object) -> None:
+        self._inbox.put_command(partial(command, *arguments))
 
-    def _guarded(self, work: Callable[[], None]) -> None:
-        """A thread that died would leave a frozen picture, and a recording that never ends."""
-        try:
-            work()
-        except Exception as error:
-            if not isinstance(error, LineamentError):
-                _log.exception("Unexpected error")
-            self._listener.error(str(error))
-            self._listener.changed()
+    def _player_changed(self) -> None:
+        player = self._inbox.player
+        if player and player.playback is Playback.FAILED:
+            self.stop_recording()
+        self._listener.changed()
 
-    def _load(self, settings: Settings) -> None:
-        if settings is not self.settings:  # newer work cancels stale work
-            return
-        old, fresh = self._working, None
-        try:
-            if settings.fitting != self._loaded:
-                fresh = settings.tracker()
-        except Exception:
-            if settings is self.settings:
-                self.settings, self.loading = old, False
-            raise
-        self._working, self._loaded = settings, settings.fitting
-
-        def adopt() -> None:
-            tracker = self.tracker or fresh
-            assert tracker is not None
-            tracker.aligner = (fresh or tracker).aligner
-            tracker.max_faces, tracker.smoothing = settings.max_faces, settings.smoothing
-            self.tracker, self.loading = tracker, settings is not self.settings
-            self._listener.changed()
-            self._refit()
-
-        self._post(adopt)
-
-    def _deliver(self, player: Player, played: Played) -> None:
-        with self._wake:
-            if player is not self.player:
-                return
-            room = 1 if played.paused or (player.source and player.source.live) else _FILE_BACKLOG
-            while len(self._frames) >= room:
-                played = played._replace(jumped=self._frames.popleft().jumped or played.jumped)
-                self.dropped += not played.paused and self.tracker is not None
-            self._frames.append(played)
-            self._wake.notify()
+    # The rest runs on the tracker's thread.
 
     def _run(self) -> None:
-        while True:
-            with self._wake:
-                self._wake.wait_for(lambda: self._work or self._frames or self._closing)
-                if self._work:
-                    work = self._work.popleft()
-                elif self._closing:
-                    return
-                else:
-                    work = partial(self._track, self._frames.popleft())
-            self._guarded(work)
-
-    def _track(self, played: Played, record: bool = True) -> None:
-        self._last, result = played, Result(played.frame, [], {})
-        if tracker := self.tracker:
-            if played.jumped and played.paused:  # while playing, faces may well carry over
-                tracker.reset()
-            # A paused frame is the only one there is, so its search cannot be left for later.
-            alone = played.paused or played.frame.still
-            tracker.background = None if alone else self._background
-            look = self.take.options.look(self.look) if self.take else self.look
-            result = track_frame(
-                tracker, played.frame, self.trace or self.look.needs_trace or look.needs_trace
-            )
-        if self.take:
-            result.timings["encode"] = self.take.recorder.timings.get("encode", 0.0)
-        with self._wake:
-            if self._switching:  # this frame is of a source that has been left
-                return
-            self._listener.result(result)
-        for sender in self._senders.values():
-            sender.write(result)
-        if self.take and record:
+        while work := self._inbox.take():
+            # If this thread died, the picture would freeze, and a recording would never end.
             try:
-                self.take.write(result, played.at, self.look)
-            except LineamentError as error:
-                self._finish_take(error)
+                if isinstance(work, PlayedFrame):
+                    self._play(work)
+                else:
+                    work()
+            except Exception as error:
+                if not isinstance(error, LineamentError):
+                    _log.debug("Unexpected error", exc_info=True)
+                self._listener.error(message_of(error))
+                self._listener.changed()
+
+    def _play(self, played: PlayedFrame) -> None:
+        if self._tracker and played.jumped and played.paused:  # in play, faces may carry over
+            self._tracker.forget_faces()
+        self._record(self._track(played), played)
+
+    def _track(self, played: PlayedFrame) -> Result:
+        """Fit a frame, show it, and send it."""
+        self._shown = played
+        self._outputs.show(self._look)
+        recording = self._outputs.recording
+        result = Result(played.frame)
+        if self._tracker:
+            # No other frame follows a paused one, so its search cannot be left for later.
+            is_alone = played.paused or played.frame.still
+            self._tracker.background = None if is_alone else self._background
+            trace = self._trace or bool(recording and recording.needs_trace)
+            result = track_frame(self._tracker, played.frame, trace)
+        if recording:
+            result.timings["encode"] = recording.encode_seconds
+        with self._inbox.lock:
+            if played.player is self._inbox.player:
+                self._listener.result(result)
+        if self._info and played.player.source:
+            self._outputs.send(played.player.source, self._info, result)
+        return result
+
+    def _record(self, result: Result, played: PlayedFrame) -> None:
+        if self._outputs.recording:
+            self._outputs.record(result, played.seconds_played)
+            if self._outputs.recording is None:  # it failed
+                self._stop_recording()
+
+    def _paused_frame(self) -> PlayedFrame | None:
+        """The frame that shows, to be fitted again, if the player rests on it."""
+        shown = self._shown
+        if shown is None or shown.player.playback is not Playback.PAUSED:
+            return None
+        return replace(shown, frame=replace(shown.frame, captured=perf_counter()), paused=True)
 
     def _refit(self) -> None:
-        if self._last and self.player and self.player.state is State.PAUSED:
-            frame = replace(self._last.frame, captured=perf_counter())
-            self._track(self._last._replace(frame=frame, paused=True), record=False)
+        if paused := self._paused_frame():
+            self._track(paused)
 
-    def _forget(self) -> None:
-        with self._wake:
-            self._switching -= 1
-        self._last = None
-        self._finish_take()
-        if self.tracker:
-            self.tracker.reset()
+    def _recentre(self) -> None:
+        if self._tracker:
+            self._tracker.recentre()
+            self._refit()
 
-    def _finish_take(self, failure: LineamentError | None = None) -> None:
-        take, self.take = self.take, None
+    def _leave_source(self) -> None:
+        self._shown = None
+        self._stop_recording()
+        self._outputs.leave_source()
+        self._background.reset()
+        if self._tracker:
+            self._tracker.reset()
 
-        def finish(take: Take) -> None:
-            try:
-                take.close()
-            finally:
-                if take.options.path.exists():
-                    self._listener.saved(take.options.path)
-            if failure:
-                raise failure
+    def _start_recording(self, request: Request, follows_look: bool) -> None:
+        player = self._inbox.player
+        if self._outputs.recording:
+            return
+        if not (self._info and player and player.source) or player.playback is Playback.FAILED:
+            raise OutputError("There is nothing to record: no source is being tracked.")
+        self._outputs.start_recording(player.source, self._info, request, follows_look)
+        self._inbox.set_lossless(True)
+        if paused := self._paused_frame():
+            self._record(self._track(paused), paused)
+        self._listener.changed()
 
-        if take:
-            self._finisher.submit(self._guarded, partial(finish, take))
-            self._listener.changed()
+    def _stop_recording(self) -> None:
+        self._outputs.stop_recording()
+        self._inbox.set_lossless(False)
+        self._listener.changed()
+
+    def _adopt(self, asked: Settings, tracker: Tracker, info: TrackerInfo) -> None:
+        """Take over a loaded fitter. The faces, and their ids, stay."""
+        with self._inbox.lock:
+            if asked.fitter != self._settings.fitter:
+                return
+            self._info = info
+            self._loading = info.settings.fitter != asked.fitter
+        if self._tracker:
+            self._tracker.aligner = tracker.aligner
+        else:
+            self._tracker = tracker
+        self._inbox.is_tracking = True
+        self._apply_settings()
+
+    def _give_up_loading(self, asked: Settings, error: Exception) -> None:
+        """Go back to the fitter that works, if there is one."""
+        with self._inbox.lock:
+            if asked.fitter != self._settings.fitter:
+                return
+            self._loading = False
+            if self._info:
+                self._settings = replace(self._settings, **self._info.settings.fitter)
+        raise error
+
+    def _apply_settings(self) -> None:
+        if self._tracker and self._info:
+            settings = replace(self._settings, **self._info.settings.fitter)
+            self._info = replace(self._info, settings=settings)
+            self._tracker.configure(settings)
+            self._outputs.note_settings(settings)
+        self._listener.changed()
+        self._refit()

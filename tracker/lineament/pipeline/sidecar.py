@@ -1,75 +1,93 @@
-"""The settings and versions behind an output, saved beside it as `<output>.json`."""
+"""The sidecar, `<output>.json`: what made a run's files, and how the run went."""
 
+import functools
 import hashlib
 import json
-from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import cv2
+
 from lineament.outputs.files import write_file
-from lineament.pipeline.settings import Settings
+from lineament.pipeline.loading import TrackerInfo
+from lineament.pipeline.request import Request
 from lineament.sources.frames import Source
 
-FORMAT_VERSION = 1
-_LIBRARIES = (
-    "lineament",
-    "numpy",
-    "numba",
-    "onnxruntime",
-    "opencv-python-headless",
-    "av",
-    "dlib-bin",
-)
+FORMAT_VERSION = 2
+
+Record = dict[str, Any]
+
+_LIBRARIES = ("lineament", "numpy", "numba", "onnxruntime", "av", "dlib-bin")
+_WHAT_DECIDES_THE_FILES = {
+    "version": "by another version of Lineament",
+    "source_stamp": "from another source, or from one that has changed since",
+    "settings": "with other settings",
+    "model_digest": "with a model that has changed since",
+    "outputs": "together with other outputs",
+    "video": "with another look",
+}
+"""Two runs that agree on these keys make the same files. Each comes with how a file differs."""
 
 
 def sidecar_path(output: Path) -> Path:
     return output.with_name(output.name + ".json")
 
 
-def describe(source: Source, settings: Settings, **more: Any) -> dict[str, Any]:
-    """What decides an output. Two runs with equal descriptions make the same files."""
-    files = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in source.paths]
-    stamp = hashlib.sha256(repr(files).encode(errors="replace")).hexdigest()[:16]
+def describe(source: Source, tracker: TrackerInfo, request: Request, files: list[Path]) -> Record:
+    """All that is known of a run before it begins."""
+    look = request.options.look
+    video = [sorted(look.overlays), sorted(look.panels), look.mirror, request.options.constant_rate]
     return {
         "format": FORMAT_VERSION,
+        "version": _versions()["lineament"],
         "source": source.name,
-        "source_stamp": stamp if files else None,
-        "settings": asdict(settings),
-        **more,
+        "source_stamp": None if request.by_hand else _stamp(source.paths),
+        "settings": vars(tracker.settings) | {"model": str(tracker.settings.model)},
+        "model_digest": tracker.model_digest,
+        "outputs": [path.name for path in files],
+        "video": video if "video" in request.paths else None,
+        "device": tracker.device.description,
+        "versions": _versions(),
     }
 
 
-def write_sidecar(
-    output: Path, description: dict[str, Any], device: str, finished: bool, problems: list[str]
-) -> None:
-    versions = {name: version(name) for name in _LIBRARIES}
-    record = description | {
-        "device": device,
-        "versions": versions,
-        "finished": finished,
-        "problems": problems,
-    }
-    write_file(sidecar_path(output), json.dumps(record, indent=2).encode() + b"\n", overwrite=True)
+def difference(earlier: Record, description: Record) -> str | None:
+    """How the files of an earlier run were made otherwise than those described, if they were."""
+    for key, how in _WHAT_DECIDES_THE_FILES.items():
+        if earlier.get(key) != description[key]:
+            return how
+    return None
 
 
-def _read(output: Path) -> dict[str, Any] | None:
+def fingerprint(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_sidecar(output: Path) -> Record | None:
+    """Of any format. None if there is none, or if some other program's file has its name."""
     try:
         record = json.loads(sidecar_path(output).read_bytes())
-    except (OSError, ValueError):
+    except (OSError, ValueError, RecursionError):
         return None
     return record if isinstance(record, dict) and "source_stamp" in record else None
 
 
-def may_write_sidecar(output: Path) -> bool:
-    """Unless some other program's file has its name."""
-    return not sidecar_path(output).exists() or _read(output) is not None
+def write_sidecar(output: Path, record: Record) -> None:
+    text = json.dumps(record, indent=2) + "\n"
+    write_file(sidecar_path(output), text.encode(), overwrite=True)
 
 
-def earlier_run(output: Path, description: dict[str, Any]) -> dict[str, Any] | None:
-    """The record of the same work on the same files, if one lies beside `output`."""
-    record = _read(output)
-    if record is None or description["source_stamp"] is None:
+def _stamp(paths: list[Path]) -> str | None:
+    """It changes with the names, sizes and dates of a source's files. None if it has none."""
+    if not paths:
         return None
-    same = all(record.get(key) == value for key, value in description.items() if key != "source")
-    return record if same else None
+    facts = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+    return hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()[:16]
+
+
+@functools.cache
+def _versions() -> dict[str, str]:
+    # OpenCV comes in distributions of several names.
+    return {name: version(name) for name in _LIBRARIES} | {"opencv": cv2.__version__}

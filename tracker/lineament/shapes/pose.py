@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lineament.arrays import Buffer, Floats
+from lineament.arrays import Floats
 from lineament.backends.cpu.compiler import kernel
 from lineament.shapes.model3d import ShapeModel3D, rotation
 from lineament.shapes.scheme import JAW, POINTS, eye_span
 
 _EYE_SPAN_MM = 90.0  # an average adult's, between the outer corners
 _NOSE_DEPTH = 0.5  # how far the tip lies before those corners, in eye spans
-_POINT_NOISE, _OUTLINE_NOISE = 0.008, 0.03  # in face widths
+# How far a fitted point is off, in face widths.
+_POINT_NOISE = 0.008
+_OUTLINE_NOISE = 0.03
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,9 @@ class Pose:
         return rotation(np.radians([self.pitch, self.yaw, self.roll]))
 
     def relative_to(self, neutral: "Pose") -> "Pose":
-        turn = self.rotation @ neutral.rotation.T
-        yaw, pitch = math.atan2(-turn[2, 0], turn[2, 2]), math.asin(max(-1, min(1, turn[2, 1])))
-        roll = math.atan2(-turn[0, 1], turn[1, 1])
-        x, y, z = (now - then for now, then in zip(self.position, neutral.position, strict=True))
-        return Pose(math.degrees(yaw), math.degrees(pitch), math.degrees(roll), (x, y, z))
+        yaw, pitch, roll = _angles(self.rotation @ neutral.rotation.T)
+        x, y, z = np.subtract(self.position, neutral.position).tolist()
+        return Pose(yaw=yaw, pitch=pitch, roll=roll, position=(x, y, z))
 
 
 def default_focal_length(width: int, height: int) -> float:
@@ -72,63 +72,102 @@ class PoseSolver:
 
         A guessed one serves for the position, but would bend the angles of cropped or zoomed video.
         """
-        centre = (width - 1) / 2, (height - 1) / 2
+        centre_x = (width - 1) / 2
+        centre_y = (height - 1) / 2
         focal = float(focal_length or default_focal_length(width, height))
-        yaw, pitch, roll, x, y, z = solve_pose(
-            points, self._solvers, *centre, focal, focal_length is not None, self._millimetres
+        yaw, pitch, roll, x, y, z = _solve_pose(
+            points,
+            self._solvers,
+            centre_x,
+            centre_y,
+            focal,
+            focal_length is not None,
+            self._millimetres,
         )
-        return Pose(yaw, pitch, roll, (x, y, z))
+        return Pose(yaw=yaw, pitch=pitch, roll=roll, position=(x, y, z))
 
 
 @kernel
-def solve_pose(
-    points: Buffer,
-    solvers: Buffer,
+def _solve_pose(
+    points: Floats,
+    solvers: Floats,
     centre_x: float,
     centre_y: float,
     focal: float,
-    calibrated: bool,
-    unit: float,
+    against_axis: bool,
+    face_millimetres: float,
 ) -> tuple[float, float, float, float, float, float]:
-    """Yaw, pitch and roll in degrees, then x, y and z, with a face `unit` wide."""
+    """Yaw, pitch and roll in degrees, then x, y and z in millimetres."""
+    camera = _affine_camera(points, solvers)
+    turn, pixels_per_face = _nearest_rotation(camera)
+    # The line to the face passes through (x, y, 1).
+    x = (camera[0, 3] - centre_x) / focal
+    y = (camera[1, 3] - centre_y) / focal
+    if against_axis:
+        _turn_onto_axis(turn, x, y)
+    yaw, pitch, roll = _angles(turn)
+    depth = focal * face_millimetres / pixels_per_face
+    return yaw, pitch, roll, x * depth, y * depth, depth
+
+
+@kernel
+def _affine_camera(points: Floats, solvers: Floats) -> Floats:
+    """The `(2, 4)` matrix that best takes the 3D mean shape to `points`."""
     # The solvers know how x and y vary on an upright face, so level the eyes first.
-    level = complex(points[45, 0] - points[36, 0], points[45, 1] - points[36, 1])
-    level /= abs(level) + 1e-9
-    camera = np.zeros(4, np.complex128)
+    eye_line = complex(points[45, 0] - points[36, 0], points[45, 1] - points[36, 1])
+    eye_line /= abs(eye_line) + 1e-9
+    camera = np.zeros((2, 4))
     for point in range(len(points)):
-        upright = complex(points[point, 0], points[point, 1]) * level.conjugate()
+        upright = complex(points[point, 0], points[point, 1]) * eye_line.conjugate()
         for column in range(4):
-            x, y = solvers[0, column, point], solvers[1, column, point]
-            camera[column] += complex(x * upright.real, y * upright.imag) * level
+            x = solvers[0, column, point] * upright.real
+            y = solvers[1, column, point] * upright.imag
+            rolled = complex(x, y) * eye_line
+            camera[0, column] += rolled.real
+            camera[1, column] += rolled.imag
+    return camera
+
+
+@kernel
+def _nearest_rotation(camera: Floats) -> tuple[Floats, float]:
+    """The rotation and the scale whose projection is most like the camera's."""
+    # The nearest orthonormal rows are the camera's times the inverse root of their Gram matrix.
+    xx = xy = yy = 0.0
+    for column in range(3):
+        xx += camera[0, column] * camera[0, column]
+        xy += camera[0, column] * camera[1, column]
+        yy += camera[1, column] * camera[1, column]
+    determinant = math.sqrt(max(xx * yy - xy * xy, 1e-12))  # of the root, as is the trace
+    trace = math.sqrt(xx + yy + 2 * determinant)
     turn = np.empty((3, 3))
     for column in range(3):
-        turn[0, column], turn[1, column] = camera[column].real, camera[column].imag
-    # The nearest two orthonormal rows: times the inverse root of their 2 x 2 Gram matrix.
-    a, b, c = (turn[0] ** 2).sum(), (turn[0] * turn[1]).sum(), (turn[1] ** 2).sum()
-    root = math.sqrt(max(a * c - b * b, 1e-12))
-    trace = math.sqrt(a + c + 2 * root)
-    first = ((c + root) * turn[0] - b * turn[1]) / (root * trace)
-    turn[1] = ((a + root) * turn[1] - b * turn[0]) / (root * trace)
-    turn[0] = first
-    for column in range(3):
-        after, last = (column + 1) % 3, (column + 2) % 3
-        turn[2, column] = turn[0, after] * turn[1, last] - turn[0, last] * turn[1, after]
+        x = camera[0, column]
+        y = camera[1, column]
+        turn[0, column] = ((yy + determinant) * x - xy * y) / (determinant * trace)
+        turn[1, column] = ((xx + determinant) * y - xy * x) / (determinant * trace)
+    for column in range(3):  # the third row is their cross product
+        second = (column + 1) % 3
+        third = (column + 2) % 3
+        turn[2, column] = turn[0, second] * turn[1, third] - turn[0, third] * turn[1, second]
+    return turn, trace / 2
 
-    # That is the head as seen along its own ray. Swing the ray onto the camera's axis.
-    x, y = (camera[3].real - centre_x) / focal, (camera[3].imag - centre_y) / focal
+
+@kernel
+def _turn_onto_axis(turn: Floats, x: float, y: float) -> None:
+    """Make a rotation that is seen along the line through (x, y, 1) one in the camera's axes."""
     length = math.sqrt(1 + x * x + y * y)
-    for column in range(3 if calibrated else 0):
+    for column in range(3):
         along = x * turn[0, column] + y * turn[1, column]
         lean = (turn[2, column] - along / (1 + length)) / length
         turn[0, column] += x * lean
         turn[1, column] += y * lean
         turn[2, column] = (turn[2, column] - along) / length
-    depth = focal * unit / (trace / 2)
-    return (
-        math.degrees(math.atan2(-turn[2, 0], turn[2, 2])),
-        math.degrees(math.asin(max(-1.0, min(1.0, turn[2, 1])))),
-        math.degrees(math.atan2(-turn[0, 1], turn[1, 1])),
-        x * depth,
-        y * depth,
-        depth,
-    )
+
+
+@kernel
+def _angles(turn: Floats) -> tuple[float, float, float]:
+    """The yaw, pitch and roll of Rz(roll) Rx(pitch) Ry(yaw), in degrees."""
+    yaw = math.atan2(-turn[2, 0], turn[2, 2])
+    pitch = math.asin(max(-1.0, min(1.0, turn[2, 1])))
+    roll = math.atan2(-turn[0, 1], turn[1, 1])
+    return math.degrees(yaw), math.degrees(pitch), math.degrees(roll)

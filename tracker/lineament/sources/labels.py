@@ -16,7 +16,7 @@ import numpy as np
 from lineament.arrays import Floats
 from lineament.errors import InputError
 from lineament.shapes.scheme import POINTS, eye_span
-from lineament.sources.images import IMAGE_SUFFIXES
+from lineament.sources.file_kinds import IMAGE_SUFFIXES
 
 PICTURE_LIST = "pictures.jsonl"
 """Names the pictures that a folder has labels for but does not hold, by their relative paths."""
@@ -66,6 +66,7 @@ class LabelFolder:
         files = _visible_files(folder)
         self.labels = [file for file in files if file.suffix.lower() == ".pts"]
         held = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES]
+        self._held = set(held)
         held_names = {file.name for file in held}
         # A listed picture that was since moved or copied here counts once.
         listed = [file for file in _listed_pictures(folder) if file.name not in held_names]
@@ -90,7 +91,9 @@ class LabelFolder:
         candidates = self._pictures_by_stem.get(label.stem.casefold(), [])
         if candidates:
             same_case = [picture for picture in candidates if picture.stem == label.stem]
-            return same_case or candidates
+            candidates = same_case or candidates
+            # Of listed pictures, only the first had the short name to itself.
+            return [picture for picture in candidates if picture in self._held] or candidates[:1]
         if numbered := _NUMBERED_FACE.fullmatch(label.stem):
             name = numbered["picture"]
             return [picture for picture in self.namesakes(Path(name)) if picture.name == name]

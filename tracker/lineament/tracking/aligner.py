@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lineament.arrays import Box, Floats, Image, check_image
-from lineament.choices import DEVICES
 from lineament.errors import InputError
 from lineament.fitters.base import Fit
 from lineament.fitters.methods import METHODS, supported_methods
 from lineament.model.files import load_model
 from lineament.model.model import Model
+from lineament.settings import DEVICES, check_choice
 from lineament.shapes.boxes import shape_in_box
 from lineament.shapes.scheme import POINTS
 from lineament.tracking.devices import choose_device
@@ -26,8 +26,8 @@ class Aligner:
     def __init__(
         self, method: str = "dfrm", model: str | Path | Model = "default", device: str = "auto"
     ) -> None:
-        _require_choice("method", method, tuple(METHODS))
-        _require_choice("device", device, DEVICES)
+        check_choice("method", method, METHODS)
+        check_choice("device", device, DEVICES)
         if not METHODS[method].on_cuda:
             if device == "cuda":
                 raise InputError(f"The method {method} runs only on the CPU, not on cuda.")
@@ -63,11 +63,6 @@ class Aligner:
         if self.model.face_space.width(start) < 1:
             raise InputError("The face to start from is less than a pixel wide.")
         return self.fitter.fit(image, start[None], tracking=tracking, trace=trace)[0]
-
-
-def _require_choice(kind: str, name: str, names: Sequence[str]) -> None:
-    if name not in names:
-        raise InputError(f"There is no {kind} {name!r}: choose from {', '.join(names)}.")
 
 
 def _checked_box(box: Sequence[float], image: Image) -> Box:

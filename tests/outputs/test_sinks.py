@@ -1,7 +1,6 @@
-import csv
+import json
 import socket
 import struct
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,10 +9,11 @@ import pytest
 from pythonosc.dispatcher import Dispatcher
 from pythonosc.osc_server import BlockingOSCUDPServer
 
-from helpers import model, scene, tracker
-from lineament import Frame, Pose
-from lineament.outputs.senders import FaceOsc, Opentrack
-from lineament.outputs.tables import CsvTable
+from doors import rows_of, tracker_info
+from helpers import scene, tracker
+from lineament import Frame, Pose, open_source
+from lineament.pipeline.request import Request
+from lineament.pipeline.run import Run
 from lineament.result import Result, track_frame
 from lineament.shapes.model3d import rotation
 
@@ -27,15 +27,48 @@ def turn(axis, radians):
 @pytest.fixture(scope="module")
 def result():
     found = track_frame(tracker(), Frame(scene((150, 240, 1.7), (450, 240, 1.3)), 0.5, 14))
-    return replace(found, faces=[replace(face, pose=POSE) for face in found.faces])
+    poses = {"pose": POSE, "camera_pose": POSE}
+    return replace(found, faces=[replace(face, values=face.values | poses) for face in found.faces])
+
+
+def write(results, **outputs):
+    run = Run(open_source("demo"), tracker_info(), Request(**outputs))
+    for result in results:
+        run.write(result)
+    assert run.close(whole=True).error is None
 
 
 def table(tmp_path, *results):
-    with closing(CsvTable(tmp_path / "t.csv")) as out:
-        for result in results:
-            out.write(result)
-    with (tmp_path / "t.csv").open(newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file))
+    write(results, paths={"csv": tmp_path / "t.csv"})
+    return rows_of(tmp_path / "t.csv")
+
+
+def test_json_holds_each_value_nested_as_on_a_face(result, capsys):
+    write([result], streams={"jsonl": 0})
+    line = json.loads(capsys.readouterr().out)
+    assert [line[key] for key in ("source", "frame", "time")] == ["demo", 15, 0.5]
+    record = line["faces"][1]
+    face = result.faces[1]
+    assert record["pose"] == {"yaw": 25, "pitch": 15, "roll": -20, "position": [30, 40, 500]}
+    assert record["blinking"] is False
+    for name in (
+        "id",
+        "confidence",
+        "points",
+        "point_confidence",
+        "eye_openness",
+        "mouth_openness",
+    ):
+        assert np.array(record[name]) == pytest.approx(getattr(face, name), abs=0.0051)
+
+
+def test_a_row_holds_what_the_face_does(tmp_path, result):
+    row = table(tmp_path, result)[1]
+    flat = result.faces[1].to_dict()
+    assert row.keys() - flat.keys() == {"frame", "timestamp", "success", "file"}
+    assert {name: float(row[name]) for name in flat} == pytest.approx(
+        {name: float(value) for name, value in flat.items()}, abs=0.0051
+    )
 
 
 def test_csv_has_openfaces_columns_and_empty_cells(tmp_path, result):
@@ -58,6 +91,7 @@ def test_csv_has_openfaces_columns_and_empty_cells(tmp_path, result):
     assert {name: cell for name, cell in empty.items() if cell != ""} == {
         "frame": "15",
         "timestamp": "0.5000",
+        "confidence": "0.000",
         "success": "0",
     }
 
@@ -72,12 +106,11 @@ def test_file_names_stay_text(tmp_path, result, name, cell):
 
 
 def test_faceosc_reaches_a_real_receiver(result):
-    heard, dispatcher = {}, Dispatcher()
+    heard = {}
+    dispatcher = Dispatcher()
     dispatcher.set_default_handler(lambda address, *values: heard.update({address: values}))
     with BlockingOSCUDPServer(("127.0.0.1", 0), dispatcher) as server:
-        with closing(FaceOsc(model("default").face_space, port=server.server_address[1])) as sender:
-            sender.write(replace(result, faces=[]))
-            sender.write(result)
+        write([replace(result, faces=[]), result], streams={"osc": server.server_address[1]})
         server.handle_request()
         assert heard == {"/found": (0,)}
         server.handle_request()
@@ -91,9 +124,8 @@ def test_opentrack_gets_centimetres_and_nothing_while_lost(result):
     with socket.socket(type=socket.SOCK_DGRAM) as receiver:
         receiver.bind(("127.0.0.1", 0))
         receiver.settimeout(5)
-        with closing(Opentrack(port=receiver.getsockname()[1])) as sender:
-            sender.write(replace(result, faces=[]))
-            sender.write(result)
+        port = receiver.getsockname()[1]
+        write([replace(result, faces=[]), result], streams={"opentrack": port})
         *position, yaw, pitch, roll = struct.unpack("<6d", receiver.recv(100))
     assert position == [3, -4, 50]
     yaw, pitch, roll = np.radians([yaw, pitch, roll])

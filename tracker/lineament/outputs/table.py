@@ -1,0 +1,108 @@
+"""The table of outputs. A new one is a row here, and a `Sink` that writes it.
+
+`--help` reads this table, so it imports nothing heavy: rows name their sinks.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+LOOPBACK = "127.0.0.1"
+HIGHEST_PORT = 65535
+
+
+class Kind(Enum):
+    """Where an output goes."""
+
+    FILE = auto()
+    FOLDER = auto()
+    STANDARD_OUTPUT = auto()
+    UDP = auto()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    name: str
+    """Its option on the command line."""
+    label: str
+    summary: str
+    """One sentence, for help and tooltips."""
+    kind: Kind
+    sink: str
+    """`module:Class`."""
+    suffixes: tuple[str, ...] = ("",)
+    """Of its file. The first is used where Lineament chooses the name."""
+    needs_suffix: bool = False
+    """The suffix chooses the format, so no other will do."""
+    port: int = 0
+    """The usual one, of a UDP output."""
+    is_labels: bool = False
+    """It takes only still images, keeps the labels that it has, and adds those that it lacks."""
+    has_sidecar: bool = False
+
+    @property
+    def is_stored(self) -> bool:
+        return self.kind in (Kind.FILE, Kind.FOLDER)
+
+
+_ROWS = (
+    Output(
+        name="csv",
+        label="Table",
+        summary="A table in OpenFace's columns.",
+        kind=Kind.FILE,
+        sink="lineament.outputs.csv_table:CsvTable",
+        suffixes=(".csv",),
+        has_sidecar=True,
+    ),
+    Output(
+        name="video",
+        label="Video",
+        summary="An annotated .mp4, .mkv or .webm.",
+        kind=Kind.FILE,
+        sink="lineament.outputs.recorder:Recorder",
+        suffixes=(".mp4", ".mkv", ".webm"),
+        needs_suffix=True,
+    ),
+    Output(
+        name="jsonl",
+        label="JSON Lines",
+        summary="Print a line of JSON for each frame.",
+        kind=Kind.STANDARD_OUTPUT,
+        sink="lineament.outputs.json_lines:JsonLines",
+    ),
+    Output(
+        name="pts",
+        label=".pts files",
+        summary="A folder for the .pts files of still images.",
+        kind=Kind.FOLDER,
+        sink="lineament.outputs.labels:PtsFolder",
+        is_labels=True,
+    ),
+    Output(
+        name="xml",
+        label="dlib XML",
+        summary="dlib XML of still images.",
+        kind=Kind.FILE,
+        sink="lineament.outputs.labels:DlibXml",
+        suffixes=(".xml",),
+        is_labels=True,
+    ),
+    Output(
+        name="osc",
+        label="FaceOSC",
+        summary="Send the first face as FaceOSC.",
+        kind=Kind.UDP,
+        sink="lineament.outputs.senders:FaceOsc",
+        port=8338,
+    ),
+    Output(
+        name="opentrack",
+        label="opentrack",
+        summary="Send the first face's pose to opentrack.",
+        kind=Kind.UDP,
+        sink="lineament.outputs.senders:Opentrack",
+        port=4242,
+    ),
+)
+
+OUTPUTS: dict[str, Output] = {output.name: output for output in _ROWS}

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from lineament.choices import MOST_FACES
 
 import lineament
 from helpers import aligner, distance, model, portrait_fit
@@ -13,6 +12,7 @@ from lineament.backends.cpu.backend import CpuBackend
 from lineament.backends.cuda import driver
 from lineament.backends.layout import YAW
 from lineament.fitters.methods import build_fitter
+from lineament.settings import MOST_FACES
 from lineament.shapes.boxes import shape_in_box
 from lineament.sources.demo import PORTRAIT_BOX, portrait
 

@@ -9,6 +9,8 @@ from lineament.errors import LineamentError
 from lineament_app import desktop
 from lineament_app.cli.console import results
 
+_CAMERA_PATIENCE_SECONDS = 5
+
 
 def _window() -> str:
     if missing := desktop.missing_packages():
@@ -22,7 +24,7 @@ def _cameras() -> str:
     lines = []
     for info in list_cameras():
         with Camera(info) as camera:
-            camera.patience = 5
+            camera.patience = _CAMERA_PATIENCE_SECONDS
             try:
                 next(iter(camera))
                 lines.append(f"{info.number} {info.name}: {camera.granted}")
@@ -42,12 +44,14 @@ def _microphones() -> str:
 
 def _tracking() -> str:
     from lineament import Tracker
+    from lineament.finding.detector import dlib_problem
     from lineament.sources.demo import portrait
 
     tracker = Tracker(max_faces=1)
     if not tracker.update(portrait()):
         raise LineamentError("It missed the face of the built-in portrait: reinstall Lineament.")
-    return f"works, on: {tracker.aligner.device}"
+    works = f"works, on: {tracker.aligner.device}"
+    return f"{works}. {dlib_problem()}" if dlib_problem() else works
 
 
 def doctor() -> None:
@@ -57,8 +61,11 @@ def doctor() -> None:
     python = f"Python {platform.python_version()}"
     results.print(f"Lineament {version('lineament')}, {python}, {platform.platform()}")
     checks: dict[str, Callable[[], str]] = {
-        "Window": _window, "Cameras": _cameras, "Microphones": _microphones, "Tracking": _tracking,
-    }  # fmt: skip
+        "Window": _window,
+        "Cameras": _cameras,
+        "Microphones": _microphones,
+        "Tracking": _tracking,
+    }
     healthy = True
     for name, check in checks.items():
         try:

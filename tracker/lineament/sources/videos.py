@@ -49,7 +49,7 @@ class VideoFile(Source):
             self.sound_file = path if any(map(_has_sound, self._parts)) else None
 
     def frames(self, start: float = 0.0) -> Iterator[Frame]:
-        index = round(start * self.fps)
+        index = 0
         time = -1.0
         end = 0.0
         began = perf_counter()
@@ -58,6 +58,8 @@ class VideoFile(Source):
             time = decoded.time if decoded.time is not None and decoded.time > time else end
             end = time + decoded.duration
             if end > start + SEEK_TOLERANCE:
+                if start > 0 and index == 0:  # the frames before a seek were not counted
+                    index = round(time * self.fps)
                 yield Frame(
                     image=decoded.display.image(decoded.frame),
                     time=time,

@@ -34,7 +34,8 @@ def axes(head: np.ndarray) -> None:
         canvas.lines(np.array([origin, origin + way]), colour, 3)
         canvas.text(name, *(origin + way + (8, 6)))
     for index, name in enumerate(("yaw", "pitch", "roll")):
-        turn, middle = lineament.Pose(*25 * np.eye(3)[index], (0, 0, 0)).rotation, 350 + 240 * index
+        turn = lineament.Pose(*25 * np.eye(3)[index], (0, 0, 0)).rotation
+        middle = 350 + 240 * index
         outline(canvas, 150 * (head @ turn.T)[:, :2] + (middle, 112), SKY, 2)
         canvas.text(f"{name} +25", middle - 40, 238)
     cv2.imwrite(str(HERE / "axes.png"), canvas.image)

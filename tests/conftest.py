@@ -20,7 +20,8 @@ def pytest_runtest_makereport():
     """CI has the data and every tool, so a skip there is a test that silently did not run."""
     report = yield
     if report.skipped and os.environ.get("LINEAMENT_NO_SKIPS"):
-        report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr}"
+        report.outcome = "failed"
+        report.longrepr = f"Skipped in CI: {report.longrepr}"
     return report
 
 
@@ -44,7 +45,8 @@ def data():
 @pytest.fixture(scope="session")
 def tiny_dataset(tmp_path_factory):
     """Model-labelled copies of the built-in portrait, each stretched and turned its own way."""
-    folder, rng = tmp_path_factory.mktemp("faces"), np.random.default_rng(0)
+    folder = tmp_path_factory.mktemp("faces")
+    rng = np.random.default_rng(0)
     points = portrait_fit().points
     for number in range(24):
         linear = np.eye(2) + rng.normal(0, 0.07, (2, 2))

@@ -37,7 +37,8 @@ main(["demo"])
 """
 
 with tempfile.TemporaryDirectory() as scratch:
-    folder, photograph = Path(scratch), DATA / "awkward" / "derived_face_exif6.jpg"
+    folder = Path(scratch)
+    photograph = DATA / "awkward" / "derived_face_exif6.jpg"
     track = LINEAMENT, "track", "--overwrite", "--csv", folder / "out.csv"
     measure("import lineament", sys.executable, "-c", "import lineament", rounds=5)
     measure("lineament --help", LINEAMENT, "--help", rounds=5)

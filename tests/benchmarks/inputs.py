@@ -35,7 +35,8 @@ INPUTS = {
 
 def made_clip(folder, name, seconds, fps=30):
     """An H.264 file of one of `INPUTS`, retimed to `fps` and looped."""
-    once, path = folder / f"{name} at {fps}.mp4", folder / f"{name} at {fps} for {seconds}.mp4"
+    once = folder / f"{name} at {fps}.mp4"
+    path = folder / f"{name} at {fps} for {seconds}.mp4"
     ffmpeg = ["ffmpeg", "-v", "error", "-y"]
     if not once.exists():
         filters = f"{INPUTS[name].filters},setpts=N/{fps}/TB"

@@ -34,7 +34,9 @@ from lineament.fitters.methods import METHODS
 FITTERS = available(
     [*((method, "default") for method in METHODS), ("dfrm", "hog"), ("dfrm", "paper")]
 )
-SECONDS, ROUNDS, WATCHED_SECONDS = 10, 2, 2
+SECONDS = 10
+ROUNDS = 2
+WATCHED_SECONDS = 2
 
 
 def limit(name):
@@ -47,7 +49,8 @@ def frames(folder, name):
 
 def library(peer, folder, name):
     """The mean time of `Tracker.update`."""
-    images, faces = frames(folder, name), INPUTS[name].faces
+    images = frames(folder, name)
+    faces = INPUTS[name].faces
     trackers = {title: lineament.Tracker(*fitter, limit(name)) for title, fitter in FITTERS.items()}
     runs = {title: [] for title in ("MediaPipe", *trackers)}
     for _ in range(ROUNDS):
@@ -67,9 +70,11 @@ def library(peer, folder, name):
 
 def command(_peer, folder, name):
     """The whole of `lineament track --csv`, against a script that does the same."""
-    clip, table = made_clip(folder, name, SECONDS), folder / "table.csv"
+    clip = made_clip(folder, name, SECONDS)
+    table = folder / "table.csv"
     script = mediapipe_python(), HERE / "mediapipe_csv.py", clip, table, limit(name)
-    theirs, ours = [run_process(*script).seconds], {}
+    theirs = [run_process(*script).seconds]
+    ours = {}
     for title, (method, model, device) in FITTERS.items():
         options = (
             "--method",
@@ -92,7 +97,9 @@ def window(peer, folder, name):
     """The tracker's mean time while the window plays. MediaPipe has no window, so runs bare at that rate."""
     from window import opened_window, wait
 
-    column, rates, latencies = {}, [], []
+    column = {}
+    rates = []
+    latencies = []
     theirs = summary(
         [peer.run(frames(folder, name), limit(name), points=False, pause=1 / 30)], 1
     ).mean
@@ -126,7 +133,8 @@ def print_table(title, columns):
 
 
 if __name__ == "__main__":
-    interfaces, ratios = {each.__name__: each for each in (library, command, window)}, []
+    interfaces = {each.__name__: each for each in (library, command, window)}
+    ratios = []
     with MediaPipe() as mediapipe, tempfile.TemporaryDirectory() as scratch:
         for chosen in sys.argv[1:] or interfaces:
             table = {name: interfaces[chosen](mediapipe, Path(scratch), name) for name in INPUTS}

@@ -9,7 +9,8 @@ from mediapipe.python.solutions.face_mesh import FaceMesh
 POINTS = range(0, 468, 7)  # 67 of them, so that both write about as much
 
 video, table, faces = sys.argv[1:]
-capture, number = cv2.VideoCapture(video), 0
+capture = cv2.VideoCapture(video)
+number = 0
 with FaceMesh(max_num_faces=int(faces)) as mesh, Path(table).open("w") as out:
     while (frame := capture.read()[1]) is not None:
         number += 1

@@ -10,7 +10,9 @@ import numpy as np
 for line in sys.stdin:
     request = json.loads(line)
     frames = np.load(request["frames"], mmap_mode="r")
-    seconds, cpu, meshes = [], [], np.full((len(frames), request["faces"], 468, 3), np.nan, "f")
+    seconds = []
+    cpu = []
+    meshes = np.full((len(frames), request["faces"], 468, 3), np.nan, "f")
     with mediapipe.solutions.face_mesh.FaceMesh(
         request["stills"], max_num_faces=request["faces"]
     ) as tracker:
@@ -19,7 +21,8 @@ for line in sys.stdin:
                 time.sleep(request["pause"])
             rgb = np.ascontiguousarray(frame[..., ::-1])
             rgb.flags.writeable = False  # which spares MediaPipe a copy
-            began, used = time.perf_counter(), time.process_time()
+            began = time.perf_counter()
+            used = time.process_time()
             found = tracker.process(rgb).multi_face_landmarks or []
             seconds.append(time.perf_counter() - began)
             cpu.append(time.process_time() - used)

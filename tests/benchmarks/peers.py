@@ -20,7 +20,8 @@ HERE = Path(__file__).parent
 DATA = Path(os.environ.get("LINEAMENT_DATA", HERE.parents[2] / "shared" / "data"))
 LINEAMENT = Path(sys.executable).with_name("lineament")
 DLIB_PREDICTOR = Path("/usr/share/dlib/shape_predictor_68_face_landmarks.dat")
-OUR_SIX, THEIR_SIX = [36, 39, 42, 45, 48, 54], [33, 133, 362, 263, 61, 291]
+OUR_SIX = [36, 39, 42, 45, 48, 54]
+THEIR_SIX = [33, 133, 362, 263, 61, 291]
 
 
 class Run(NamedTuple):
@@ -36,7 +37,8 @@ class Process(NamedTuple):
 
 
 def run_process(*command, **variables):
-    began, quiet = time.perf_counter(), subprocess.DEVNULL
+    began = time.perf_counter()
+    quiet = subprocess.DEVNULL
     process = subprocess.Popen(
         list(map(str, command)), stdout=quiet, stderr=quiet, env=os.environ | variables
     )
@@ -62,12 +64,15 @@ def decode(path, limit=None):
 
 def run_lineament(tracker, images, times=None, copies=True):
     tracker.reset()
-    seconds, cpu, faces = [], [], []
+    seconds = []
+    cpu = []
+    faces = []
     for index, image in enumerate(images):
         image = (
             image.copy() if copies else image
         )  # as warm in the cache as the one that MediaPipe is handed
-        began, used = time.perf_counter(), time.process_time()
+        began = time.perf_counter()
+        used = time.process_time()
         faces.append(tracker.update(image, times[index] if times else index / 30))
         seconds.append(time.perf_counter() - began)
         cpu.append(time.process_time() - used)
@@ -85,7 +90,9 @@ def dlib_milliseconds(images):
     times = []
     for image in images:
         rgb = np.ascontiguousarray(image[..., ::-1])
-        began, boxes, detected = time.perf_counter(), detector(rgb), time.perf_counter()
+        began = time.perf_counter()
+        boxes = detector(rgb)
+        detected = time.perf_counter()
         for box in boxes:
             predictor(rgb, box)
         times.append((detected - began, time.perf_counter() - detected))
@@ -107,7 +114,8 @@ class MediaPipe:
         shutil.rmtree(self._folder)
 
     def run(self, images, faces=1, points=True, stills=False, pause=0):
-        frames, out = str(self._folder / "frames.npy"), str(self._folder / "out.npz")
+        frames = str(self._folder / "frames.npy")
+        out = str(self._folder / "out.npz")
         if images is not self._loaded:
             np.save(frames, images)
             self._loaded = images

@@ -18,7 +18,9 @@ from lineament.backends.cuda.driver import require_cuda
 from lineament.errors import DeviceError
 from lineament.fitters.methods import METHODS
 
-WARM_UP, ROUNDS, FRAMES = 20, 3, 140
+WARM_UP = 20
+ROUNDS = 3
+FRAMES = 140
 
 
 def clip(name, height=None, frames=FRAMES):
@@ -137,7 +139,9 @@ def faces(peer):
 def stills(peer):
     """`align` against MediaPipe's static mode, which looks only for faces that fill much of a picture."""
     for height in (240, 480, 1080, 2160):
-        images, ours, theirs = clip("dark_skin_dim_1080p.mp4", height, frames=12), [], []
+        images = clip("dark_skin_dim_1080p.mp4", height, frames=12)
+        ours = []
+        theirs = []
         for _ in range(ROUNDS):
             theirs += peer.run(images, 4, points=False, stills=True).seconds.tolist()
             for image in images:

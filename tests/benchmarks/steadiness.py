@@ -50,7 +50,8 @@ def lock(peer):
 
 def swinging_clip(face, rng):
     """45 frames at rest, then 45 swinging by 90 px at 1 Hz."""
-    image, scale = read_image(face.image), 200 / np.ptp(face.points[:, 0])
+    image = read_image(face.image)
+    scale = 200 / np.ptp(face.points[:, 0])
     shifts = np.concatenate([np.zeros(45), 90 * np.sin(2 * np.pi * np.arange(45) / 30)])
     images = []
     for shift in shifts:
@@ -71,7 +72,8 @@ def jitter(peer, folder="common"):
     smooth, raw = (
         lineament.Tracker(model=MODEL, device="cpu", max_faces=1, smoothing=s) for s in (1, 0)
     )
-    rng, results = np.random.default_rng(0), defaultdict(list)
+    rng = np.random.default_rng(0)
+    results = defaultdict(list)
     faces = read_dataset(DATA / "300w" / folder)
     for face in faces[:: len(faces) // 30][:30]:
         images, shifts = swinging_clip(face, rng)
@@ -119,7 +121,8 @@ def pose(peer):
     )
     theirs = mesh_angles(np.array([row[2][0] for row in rows]))
     for index, name in enumerate(("yaw", "pitch")):
-        x, y = theirs[:, index], ours[:, index]
+        x = theirs[:, index]
+        y = ours[:, index]
         print(
             f"{name}: correlation {np.corrcoef(x, y)[0, 1]:.3f}, slope {np.polyfit(x, y, 1)[0]:.2f}"
         )
@@ -127,12 +130,12 @@ def pose(peer):
         f"yaw plus the mirrored clip's: {np.abs(ours[:, 0] + mirrored[:, 0]).mean():.2f} degrees on average"
     )
 
-    errors, missed, tracker.max_faces = [], 0, 4
+    errors = []
+    missed = 0
+    tracker.max_faces = 4
     for face in read_dataset(DATA / "300w" / "common")[::28]:
-        image, rolls = (
-            cv2.copyMakeBorder(read_image(face.image), *[60] * 4, cv2.BORDER_REPLICATE),
-            {},
-        )
+        image = cv2.copyMakeBorder(read_image(face.image), *[60] * 4, cv2.BORDER_REPLICATE)
+        rolls = {}
         for angle in (0, -60, -45, -30, -15, 15, 30, 45, 60):
             move = cv2.getRotationMatrix2D((image.shape[1] / 2, image.shape[0] / 2), -angle, 1)
             tracker.reset()
@@ -158,7 +161,8 @@ def labelled_blinks(path, times):
 def matches(shut, times, labelled):
     """True positives, runs found, and blinks labelled."""
     edges = np.flatnonzero(np.diff([0, *shut, 0])).reshape(-1, 2)
-    left, hits = list(labelled), 0
+    left = list(labelled)
+    hits = 0
     for first, last in edges:
         match = next(
             (b for b in left if b[0] - 0.07 <= times[last - 1] and times[first] <= b[1] + 0.07),
@@ -182,13 +186,12 @@ def eye_aspect(mesh):
 
 def blinks(peer):
     tracker = lineament.Tracker(model=MODEL, device="cpu", max_faces=1)
-    shipped, by_subject = 0, {name: defaultdict(int) for name in ("ours", "MediaPipe")}
+    shipped = 0
+    by_subject = {name: defaultdict(int) for name in ("ours", "MediaPipe")}
     for path in sorted((DATA / "blinks").glob("*.mp4")):
         images, times = decode(path)
-        labelled, ours = (
-            labelled_blinks(path.with_suffix(".tag"), times),
-            run_lineament(tracker, images, times).faces,
-        )
+        labelled = labelled_blinks(path.with_suffix(".tag"), times)
+        ours = run_lineament(tracker, images, times).faces
         shipped += matches([bool(faces and faces[0].blinking) for faces in ours], times, labelled)
         openness = [max(faces[0].eye_openness) if faces else 1 for faces in ours]
         aspects = np.array(
@@ -216,7 +219,8 @@ def blink_states(openness, threshold):
 
 def arrivals(_peer):
     """A photographed face is pasted beside the one in a clip, at a random moment."""
-    tracker, rng = lineament.Tracker(model=MODEL, device="cpu"), np.random.default_rng(0)
+    tracker = lineament.Tracker(model=MODEL, device="cpu")
+    rng = np.random.default_rng(0)
     faces = read_dataset(DATA / "300w" / "common")[::70]
     for name in ("webcam_head_turns.avi", "moving_camera_720p.mp4"):
         images, _ = decode(DATA / "clips" / name, 220)
@@ -234,7 +238,9 @@ def arrivals(_peer):
                 place = np.array([width - 0.14 * height, 0.2 * height])
                 move[:, 2] += place - face.points.mean(axis=0)
                 pasted = cv2.warpAffine(read_image(face.image), move, (width, height))
-                arrival, wait, mask = rng.integers(20, 60), np.inf, pasted.max(axis=2)
+                arrival = rng.integers(20, 60)
+                wait = np.inf
+                mask = pasted.max(axis=2)
                 tracker.reset()
                 for index, image in enumerate(images):
                     shown = cv2.copyTo(pasted, mask, image.copy()) if index >= arrival else image
@@ -249,7 +255,8 @@ def arrivals(_peer):
 
 
 def stills(_peer):
-    tracker, found = lineament.Tracker(model=MODEL, device="cpu", max_faces=64), []
+    tracker = lineament.Tracker(model=MODEL, device="cpu", max_faces=64)
+    found = []
     for face in read_dataset(DATA / "300w" / "challenging"):
         tracker.reset()
         found.append(
@@ -265,11 +272,15 @@ def occlusion(_peer):
     """Stars, painted with a chequerboard or with cuts from the clip that has no face."""
     from sklearn.metrics import roc_auc_score
 
-    aligner, rng = lineament.Aligner(model=MODEL, device="cpu"), np.random.default_rng(0)
-    scenery, scores = decode(DATA / "clips" / "no_face_bottles.mp4", 1)[0][0], defaultdict(list)
+    aligner = lineament.Aligner(model=MODEL, device="cpu")
+    rng = np.random.default_rng(0)
+    scenery = decode(DATA / "clips" / "no_face_bottles.mp4", 1)[0][0]
+    scores = defaultdict(list)
     for number, face in enumerate(read_dataset(DATA / "300w" / "common")):
-        image, width = read_image(face.image), np.ptp(face.points[:, 0])
-        angles, mask = np.arange(14) * np.pi / 7 + rng.random(), np.zeros(image.shape[:2], np.uint8)
+        image = read_image(face.image)
+        width = np.ptp(face.points[:, 0])
+        angles = np.arange(14) * np.pi / 7 + rng.random()
+        mask = np.zeros(image.shape[:2], np.uint8)
         star = (
             width
             * np.tile([0.3, 0.18], 7)[:, None]

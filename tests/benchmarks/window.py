@@ -35,7 +35,9 @@ def wait(seconds):
 
 
 def watch(window, title, seconds=12):
-    rows, dropped, used = [], window.state.status.dropped, time.process_time()
+    rows = []
+    dropped = window.state.status.dropped
+    used = time.process_time()
     link = window.stage.painted.connect(
         lambda _, latency: rows.append((time.perf_counter(), latency))
     )
@@ -46,7 +48,8 @@ def watch(window, title, seconds=12):
         print(f"{title}: {cpu}", flush=True)
         return
     times, latencies = np.transpose(rows)
-    rate, late = (len(times) - 1) / np.ptp(times), 1e3 * np.percentile(latencies, 95)
+    rate = (len(times) - 1) / np.ptp(times)
+    late = 1e3 * np.percentile(latencies, 95)
     dropped = window.state.status.dropped - dropped
     print(
         f"{title}: {rate:.2f} fps shown, {dropped} dropped, 95% painted within {late:.1f} ms, {cpu}",
@@ -77,7 +80,8 @@ def rates(window, folder):
     play(window, made_clip(folder, "no face", 20))
     searcher = next(thread for thread in threading.enumerate() if "search" in thread.name)
     clock = time.pthread_getcpuclockid(searcher.ident)
-    used, checking = time.clock_gettime(clock), []
+    used = time.clock_gettime(clock)
+    checking = []
     link = window.stage.painted.connect(lambda result, _: checking.append(result.timings["detect"]))
     watch(window, "no face")
     window.stage.disconnect(link)
@@ -99,7 +103,9 @@ def switch(window, clips, rng):
 
 
 def switching(window, folder):
-    clips, rng, ticks = ["demo", str(made_clip(folder, "720p, moving", 10))], random.Random(0), []
+    clips = ["demo", str(made_clip(folder, "720p, moving", 10))]
+    rng = random.Random(0)
+    ticks = []
     timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
     play(window, clips[1])
@@ -112,7 +118,8 @@ def switching(window, folder):
 
 
 def soak(window, folder):
-    clips, rng = ["demo", str(made_clip(folder, "720p, moving", 10))], random.Random(1)
+    clips = ["demo", str(made_clip(folder, "720p, moving", 10))]
+    rng = random.Random(1)
     for _ in range(5):
         for _ in range(40):
             switch(window, clips, rng)

@@ -181,9 +181,11 @@ def test_hidden_docks_ask_for_nothing(launch, until):
 def test_the_inspector_converges_from_a_dragged_start(launch, until, qtbot):
     window = launch()
     window.act["inspect"].trigger()
-    page, (pane, other) = window.inspector, window.inspector.panes
+    page = window.inspector
+    (pane, other) = window.inspector.panes
     until(lambda: pane.inspection and other.inspection)
-    first, middle = pane.inspection.fit, pane.rect().center()
+    first = pane.inspection.fit
+    middle = pane.rect().center()
     qtbot.mousePress(pane, LEFT, pos=middle)
     qtbot.mouseMove(pane, middle + QPoint(25, 10))
     qtbot.mouseRelease(pane, LEFT, pos=middle + QPoint(25, 10))
@@ -246,7 +248,8 @@ def test_snapshots_and_export(launch, until, clip, tmp_path):
     until(lambda: window.saved)
     assert cv2.imread(str(window.saved.pop())).shape == (240, 320, 3)
     assert window.status_line.reveal.isVisible()
-    out, before = tmp_path / "exported.mp4", clip.read_bytes()
+    out = tmp_path / "exported.mp4"
+    before = clip.read_bytes()
     window.exporter.start("video", out)
     window.exporter.progress.canceled.emit()
     until(lambda: not window.exporter.progress)
@@ -297,7 +300,8 @@ def test_troubles_are_said_on_the_stage(launch, until, monkeypatch):
     until(lambda: window.stage.message()[0] == "No face")
     script.plugged = False
     until(lambda: "unplugged" in window.stage.message()[1])
-    script.image, script.plugged = HEAD, True
+    script.image = HEAD
+    script.plugged = True
     until(lambda: window.stage.message() == ("", ""))
 
 
@@ -316,7 +320,8 @@ def test_old_sources_and_fitters_are_let_go(launch, until, still):
 
 
 def test_dropping_a_file_opens_it(launch, until, still):
-    window, dropped = launch(), QMimeData()
+    window = launch()
+    dropped = QMimeData()
     dropped.setUrls([QUrl.fromLocalFile(str(still))])
     window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, dropped, LEFT, PLAIN))
     until(lambda: window.windowTitle().startswith("two.png"))

@@ -73,7 +73,8 @@ def test_3d_fit_recovers_a_pose(pitch, yaw, roll):
 
 @given(angles, angles, st.floats(-60, 60), st.floats(-400, 400))
 def test_pose_of_a_head_under_a_pinhole_camera(yaw, pitch, roll, aside):
-    shape_model, focal = model("hog").shape_model, 3000
+    shape_model = model("hog").shape_model
+    focal = 3000
     head = shape_model.mean * 90 / scheme.eye_span(shape_model.mean)
     head[:, 2] *= 45 / (head[36, 2] - head[30, 2])
     placed = head @ rotation(np.radians([pitch, yaw, roll])).T + (aside, 100, 2000)
@@ -86,7 +87,8 @@ def test_pose_of_a_head_under_a_pinhole_camera(yaw, pitch, roll, aside):
 @given(angles, angles, angles)
 def test_a_pose_relative_to_itself_is_zero(yaw, pitch, roll):
     pose = Pose(yaw, pitch, roll, (1, 2, 3))
-    zero, same = pose.relative_to(pose), pose.relative_to(Pose(0, 0, 0, (0, 0, 0)))
+    zero = pose.relative_to(pose)
+    same = pose.relative_to(Pose(0, 0, 0, (0, 0, 0)))
     assert np.allclose((zero.yaw, zero.pitch, zero.roll, *zero.position), 0, atol=1e-6)
     assert (same.yaw, same.pitch, same.roll) == pytest.approx((yaw, pitch, roll), abs=1e-6)
 

@@ -42,7 +42,8 @@ def test_align_finds_small_and_rolled_faces():
 
 @pytest.mark.parametrize(("size", "scale"), [((640, 480), 1.5), ((1920, 1080), 0.65)])
 def test_a_face_is_dropped_at_once_and_comes_back_with_its_id(size, scale):
-    here, back = scene((300, 240, scale), size=size), scene((380, 220, scale), size=size)
+    here = scene((300, 240, scale), size=size)
+    back = scene((380, 220, scale), size=size)
     found = ids(follow([here] * 5 + [scene(size=size)] * 20 + [back] * 15))
     assert found[:25] == [[0]] * 5 + [[]] * 20
     assert found[-1] == [0]
@@ -53,7 +54,8 @@ def test_a_face_is_dropped_at_once_and_comes_back_with_its_id(size, scale):
     [((480, 200, 1.1), 15), ((500, 350, 0.6), 90), ((480, 200, 1.2, 50), 90)],
 )
 def test_a_second_face_is_found_in_time(newcomer, frames):
-    one, two = scene((150, 240, 1.5)), scene((150, 240, 1.5), newcomer)
+    one = scene((150, 240, 1.5))
+    two = scene((150, 240, 1.5), newcomer)
     assert ids(follow([one] * 20 + [two] * frames))[-1] == [0, 1]
 
 
@@ -62,10 +64,8 @@ def test_a_second_face_is_found_in_time(newcomer, frames):
 def test_a_small_face_is_found_within_3_s_on_a_busy_moving_background(size, newcomer):
     clutter = np.tile(portrait()[200:], (4, 5, 1))
     one, two = (scene((150, 240, 1.5), *more, size=size) for more in ([], [newcomer]))
-    masks, following = (
-        [(heads != 120).any(axis=2).astype(np.uint8) for heads in (one, two)],
-        tracker(),
-    )
+    masks = [(heads != 120).any(axis=2).astype(np.uint8) for heads in (one, two)]
+    following = tracker()
     for n in range(5 + 45):
         background = clutter[: size[1], 7 * n : 7 * n + size[0]].copy()
         image = cv2.copyTo(two if n >= 5 else one, masks[n >= 5], background)
@@ -100,7 +100,8 @@ def test_align_remembers_no_face_between_calls_or_threads():
 
 
 def test_search_effort_can_be_raised_between_frames():
-    one, two = scene((150, 240, 1.5)), scene((150, 240, 1.5), (480, 200, 1.1))
+    one = scene((150, 240, 1.5))
+    two = scene((150, 240, 1.5), (480, 200, 1.1))
     for effort, found in ((1, 1), (100, 2)):
         following = tracker()
         following.update(one)
@@ -133,7 +134,8 @@ def test_fast_motion_is_followed():
 
 
 def test_max_faces_takes_the_largest_and_can_change():
-    image, limited = scene((150, 240, 1.1), (450, 240, 1.9)), tracker(max_faces=1)
+    image = scene((150, 240, 1.1), (450, 240, 1.9))
+    limited = tracker(max_faces=1)
     assert [face.points[30, 0] > 320 for face in limited.update(image)] == [True]
     limited.max_faces = 2
     assert [len(limited.update(image)) for _ in range(16)][-1] == 2
@@ -147,7 +149,8 @@ def test_the_background_search_finds_a_face():
 
 
 def test_odd_frames_and_times_do_no_harm():
-    face, odd = scene((300, 240, 1.5)), tracker()
+    face = scene((300, 240, 1.5))
+    odd = tracker()
     (expected,) = odd.update(face, 5.0)
     for time in (5.0, 5.0, 4.99, 0.0, -3, 1e12, 1e12 + 1e-3, None, np.float32(2)):
         (found,) = odd.update(face, time)
@@ -186,7 +189,9 @@ def test_bad_settings_are_named(setting):
 
 
 def test_changing_a_result_does_not_change_the_tracker():
-    image, plain, meddled = scene((300, 240, 1.5)), tracker(), tracker()
+    image = scene((300, 240, 1.5))
+    plain = tracker()
+    meddled = tracker()
     plain.update(image)
     (face,) = meddled.update(image)
     face.points[:] = face.raw_points[:] = 0
@@ -194,7 +199,8 @@ def test_changing_a_result_does_not_change_the_tracker():
 
 
 def test_recentring_zeroes_the_pose():
-    image, centred = scene((200, 200, 1.5, 20)), tracker()
+    image = scene((200, 200, 1.5, 20))
+    centred = tracker()
     assert centred.update(image)[0].pose.roll > 15
     centred.recentre()
     pose = centred.update(image)[0].pose
@@ -238,7 +244,8 @@ def test_a_crowd_beyond_the_limit_is_reported(caplog):
 
 
 def test_smoothing_steadies_a_resting_face():
-    rng, image = np.random.default_rng(0), scene((300, 240, 2.2))
+    rng = np.random.default_rng(0)
+    image = scene((300, 240, 2.2))
     frames = follow(
         (image + rng.normal(0, 4, image.shape)).clip(0, 255).astype(np.uint8) for _ in range(25)
     )

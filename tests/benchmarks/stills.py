@@ -22,7 +22,8 @@ from sklearn.metrics import roc_auc_score
 import lineament
 from lineament.model.files import load_model
 from lineament.shapes.scheme import JAW, POINTS, eye_span
-from lineament.sources.images import files_in, read_image
+from lineament.sources import folders
+from lineament.sources.images import read_image
 from lineament.training.data.datasets import read_dataset
 
 DATA = Path(os.environ.get("LINEAMENT_DATA", Path(__file__).parents[3] / "shared" / "data"))
@@ -141,7 +142,7 @@ def masks(model):
 def not_faces(model):
     """NOT_FACES in the environment names another folder of JPEG files."""
     folder = Path(os.environ.get("NOT_FACES", DATA / "not_faces"))
-    paths = files_in(folder, frozenset({".jpg"}))
+    paths = [path for path in folders.contents(folder).stills if path.suffix.lower() == ".jpg"]
     count = sum(
         bool(lineament.align(read_image(path), model=model, device="cpu")) for path in paths
     )

@@ -305,6 +305,16 @@ def test_troubles_are_said_on_the_stage(launch, until, monkeypatch):
     until(lambda: window.stage.message() == ("", ""))
 
 
+def test_reopening_an_unplugged_camera_does_not_open_its_twin(launch, until, monkeypatch):
+    chosen = ScriptedCamera(monkeypatch, HEAD, name="Twin", path="usb#1")
+    twin = ScriptedCamera(monkeypatch, HEAD, beside=chosen, name="Twin", path="usb#2")
+    window = launch("0")
+    chosen.plugged = False
+    window.state.open(window.state.spec)  # as choosing another mode does
+    until(lambda: window.state.status.error)
+    assert twin.asked == {}
+
+
 def test_old_sources_and_fitters_are_let_go(launch, until, still):
     window = launch()
     session = window.state.session

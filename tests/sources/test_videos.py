@@ -124,8 +124,10 @@ def test_broadcast_and_disc_containers_are_read(tmp_path, suffix):
 def test_damaged_video_gives_what_decodes_and_says_so(tmp_path, suffix, damage):
     path = make_video(tmp_path / f"whole{suffix}", np.arange(90) / 30)
     whole = path.read_bytes()
-    middle = len(whole) // 2 + 77
-    rest = b"" if damage == "cut" else bytes(3000) + whole[middle + 3000 :]
+    with av.open(str(path)) as container:
+        keyframes = [packet.pos for packet in container.demux() if packet.is_keyframe]
+    middle = keyframes[4] + 1000  # a stream that is cut between two frames looks whole
+    rest = b"" if damage == "cut" else bytes(2000) + whole[middle + 2000 :]
     path.write_bytes(whole[:middle] + rest)
     source = lineament.open_source(path)
     assert len(list(source)) > 30

@@ -83,7 +83,7 @@ class SourceControls(QGroupBox):
         state = self._state
         source = state.status.source
         entries: list[tuple[str, Callable[[], None]]] = [
-            *((camera.name, partial(state.open, str(camera.number))) for camera in self._cameras),
+            *((camera.name, partial(state.open, camera.identity)) for camera in self._cameras),
             ("Built-in demo", partial(state.open, "demo")),
             ("Open a file…", self.choose_file),
             ("Open a folder…", self._choose_folder),

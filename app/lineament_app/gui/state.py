@@ -17,7 +17,7 @@ from lineament.pipeline.status import Status
 from lineament.result import Result
 from lineament.settings import Settings
 from lineament.sources import demo
-from lineament.sources.cameras import list_cameras
+from lineament.sources.cameras import Camera, list_cameras
 from lineament.sources.frames import Source
 from lineament_app import desktop
 
@@ -109,12 +109,16 @@ class State(QObject):
         self._awaits_source = True
 
         def open_chosen() -> Source:
-            if spec is not None:
-                return open_source(spec, mode)
-            cameras = list_cameras()
-            self._found_no_camera = not cameras
-            self.spec = str(cameras[0].number) if cameras else "demo"
-            return open_source(cameras[0].number if cameras else "demo", mode)
+            chosen = spec
+            if chosen is None:
+                cameras = list_cameras()
+                self._found_no_camera = not cameras
+                chosen = cameras[0].identity if cameras else "demo"
+            source = open_source(chosen, mode)
+            if self.spec == spec:  # unless the user has moved on
+                # Opened again, a camera's number might be that of another.
+                self.spec = source.info.identity if isinstance(source, Camera) else chosen
+            return source
 
         self.session.open(open_chosen, loop=True)
         self._waiting.clear()

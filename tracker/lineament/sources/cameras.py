@@ -86,7 +86,7 @@ def find_camera(wanted: int | str) -> CameraInfo | None:
     text = str(wanted)
     if not text:
         return None
-    device = os.path.realpath(text) if os.path.exists(text) else text
+    device = os.path.realpath(text) if _PLATFORM == "linux" and os.path.exists(text) else text
     cameras = list_cameras()
     for camera in cameras:
         if text in (str(camera.number), camera.identity) or device == camera.path:

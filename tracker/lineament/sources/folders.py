@@ -27,7 +27,7 @@ class FolderContents:
 
 def contents(folder: Path) -> FolderContents:
     found = FolderContents(stills=[], videos=[], skipped=[])
-    for path in visible_files(folder):
+    for path in _visible_files(folder):
         suffix = path.suffix.lower()
         if suffix in VIDEO_SUFFIXES or is_animation(path):
             found.videos.append(path)
@@ -38,7 +38,7 @@ def contents(folder: Path) -> FolderContents:
     return found
 
 
-def visible_files(folder: Path) -> list[Path]:
+def _visible_files(folder: Path) -> list[Path]:
     """In natural order, so that 2 comes before 10."""
     try:
         paths = sorted(folder.iterdir())

@@ -15,7 +15,6 @@ from pi_heif import register_heif_opener
 from lineament.arrays import MOST_PIXELS, Image, too_large
 from lineament.errors import SourceError
 from lineament.sources import folders
-from lineament.sources.file_kinds import IMAGE_SUFFIXES as IMAGE_SUFFIXES
 from lineament.sources.file_kinds import PILLOW_ERRORS
 from lineament.sources.frames import Frame, Source
 
@@ -58,10 +57,6 @@ def read_image(path: Path) -> Image:
     """The picture of an image file, as `as_shown` gives it. Of an animation, the first."""
     with open_picture(path) as picture:
         return as_shown(picture)
-
-
-def files_in(folder: Path, suffixes: frozenset[str]) -> list[Path]:
-    return [path for path in folders.visible_files(folder) if path.suffix.lower() in suffixes]
 
 
 class Stills(Source):

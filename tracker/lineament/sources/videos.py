@@ -14,7 +14,6 @@ from av.container import InputContainer
 from lineament.errors import SourceError
 from lineament.sources.containers import Part, first_time, parts_from, parts_of, video_stream
 from lineament.sources.display import Display
-from lineament.sources.file_kinds import VIDEO_SUFFIXES as VIDEO_SUFFIXES
 from lineament.sources.frames import SEEK_TOLERANCE, USUAL_FPS, Frame, Source
 
 _MISSING_END_SECONDS = 0.5  # by which a whole file may fall short of its stated length
@@ -118,9 +117,12 @@ class VideoFile(Source):
 
 
 def _thread_type(stream: av.VideoStream) -> str:
-    """On two cores, more threads for a modest video only get in the tracker's way."""
+    """On two cores, more threads for a modest video only get in the tracker's way.
+
+    Never "SLICE": with it, H.264's decoder neither conceals nor reports a damaged frame.
+    """
     few_cores = (os.cpu_count() or 1) <= 2
-    return "SLICE" if few_cores and stream.width * stream.height <= _MODEST_PIXELS else "AUTO"
+    return "NONE" if few_cores and stream.width * stream.height <= _MODEST_PIXELS else "AUTO"
 
 
 def _has_sound(part: Part) -> bool:

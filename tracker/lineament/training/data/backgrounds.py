@@ -14,7 +14,7 @@ from lineament.finding.scout import Scout
 from lineament.finding.sweeper import Sweeper
 from lineament.shapes.boxes import box_around, shape_in_box
 from lineament.shapes.similarity import FaceSpace
-from lineament.sources.images import IMAGE_SUFFIXES
+from lineament.sources.file_kinds import IMAGE_SUFFIXES
 from lineament.training.data.pictures import Picture, read_grey
 from lineament.training.progress import Progress
 

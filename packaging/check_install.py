@@ -27,29 +27,37 @@ window.close()
 sys.exit(status)
 """
 
-with tempfile.TemporaryDirectory() as scratch:
+
+def run(scratch: Path, *command: str | Path) -> None:
     environment = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
+    subprocess.run(command, cwd=scratch, env=environment, check=True)
 
-    def run(*command: object) -> None:
-        subprocess.run(list(map(str, command)), cwd=scratch, env=environment, check=True)
 
-    run("uv", "build", "--quiet", "--wheel", "--out-dir", scratch, ROOT)
-    (wheel,) = Path(scratch).glob("*.whl")
+def build_wheel(scratch: Path) -> Path:
+    run(scratch, "uv", "build", "--quiet", "--wheel", "--out-dir", scratch, ROOT)
+    (wheel,) = scratch.glob("*.whl")
     print(f"{wheel.name}: {wheel.stat().st_size / 1e6:.1f} MB", flush=True)
     if wheel.stat().st_size > MOST_BYTES:
         sys.exit("The wheel is too large.")
-    for number, python in enumerate(sys.argv[1:] or [sys.executable]):
-        programs = Path(scratch, str(number), "Scripts" if os.name == "nt" else "bin")
-        run("uv", "venv", "--quiet", "--python", python, programs.parent)
-        run("uv", "pip", "install", "--quiet", "--python", programs.parent, wheel)
-        run(
-            programs / "lineament",
-            "track",
-            "demo",
-            "--csv",
-            f"{number}.csv",
-            "--video",
-            f"{number}.mp4",
-        )
-        run(programs / "python", "-c", OPEN_THE_WINDOW)
-        print(f"The installed wheel tracks and opens its window on {python}.", flush=True)
+    return wheel
+
+
+def install_and_run(wheel: Path, python: str, scratch: Path) -> None:
+    environment = scratch / "venv"
+    programs = environment / ("Scripts" if os.name == "nt" else "bin")
+    run(scratch, "uv", "venv", "--quiet", "--python", python, environment)
+    run(scratch, "uv", "pip", "install", "--quiet", "--python", environment, wheel)
+    run(scratch, programs / "lineament", "track", "demo", "--csv", "a.csv", "--video", "a.mp4")
+    run(scratch, programs / "python", "-c", OPEN_THE_WINDOW)
+    print(f"The installed wheel tracks and opens its window on {python}.", flush=True)
+
+
+def main(scratch: Path) -> None:
+    wheel = build_wheel(scratch)
+    for python in sys.argv[1:] or [sys.executable]:
+        install_and_run(wheel, python, Path(tempfile.mkdtemp(dir=scratch)))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary))

@@ -12,11 +12,18 @@ ROOT = HERE.parent
 
 
 def dependencies(name, found):
+    """`found`, with all that the distribution `name` needs on this platform, extras apart."""
     for requirement in map(Requirement, distribution(name).requires or ()):
-        if requirement.name not in found and (not requirement.marker or requirement.marker.evaluate({"extra": ""})):
+        applies = not requirement.marker or requirement.marker.evaluate({"extra": ""})
+        if applies and requirement.name not in found:
             found.add(requirement.name)
             dependencies(requirement.name, found)
     return found
+
+
+def runs_without_extras(module):
+    needs_torch = module.endswith(("training.networks.losses", "training.networks.network"))
+    return "cuda" not in module and not needs_torch
 
 
 analysis = Analysis(
@@ -28,7 +35,7 @@ analysis = Analysis(
         # Each package's metadata holds its licence.
         *(entry for name in dependencies("lineament", {"lineament"}) for entry in copy_metadata(name)),
     ],
-    hiddenimports=collect_submodules("lineament", lambda name: "cuda" not in name and not name.endswith(("training.lessons", "training.losses", "training.network"))),
+    hiddenimports=collect_submodules("lineament", runs_without_extras),
     excludes=["cupy", "cupyx", "mypy", "pytest", "scipy", "sklearn", "tkinter", "torch"],
     # numba caches a kernel only if it can see its source.
     module_collection_mode={"lineament": "py"},

@@ -92,7 +92,7 @@ def test_a_dataset_that_counts_no_times_changes_nothing(tiny_dataset):
     misplaced = [replace(face, points=face.points + 15) for face in faces]
 
     def weights(datasets, repeats):
-        mixes = {name: {"repeats": repeats} for name in ("mix", "shape_mix", "confidence_mix")}
+        mixes = {name: {"repeats": repeats} for name in ("mix", "shape_mix")}
         recipe = Recipe.model_validate(TINY | mixes | {"stages": STAGES[:1]})
         return train(datasets, recipe, None).stages[-1].update.weights
 

@@ -50,6 +50,8 @@ def without(face, points):
         "\ufeff" + TABLE.replace("\n", "\r\n") + "," * 138 + "\r\n",
         TABLE.replace("\n", "\r"),
         TABLE.replace(",", ";"),
+        TABLE.replace(",", ";").replace(".5", ",5").replace(".25", ",25"),
+        TABLE.replace(",,", ",NaN,"),
         TABLE.replace(",", "\t"),
         TABLE.replace(",", " , "),
         TABLE.replace(HEADER, HEADER.upper()),

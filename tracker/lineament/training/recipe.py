@@ -193,13 +193,28 @@ class PctRecipe(Table):
     )
 
 
+class ConfidenceRecipe(Table):
+    """The pictures that the confidence is calibrated on. They are harder than the cascade's."""
+
+    mix: Mix = Mix()
+    augmentation: Augmentation = Augmentation(
+        head_turn=0.3,
+        closed_eyes=0.15,
+        occluder=0.6,
+        lighting=0.4,
+        motion_blur=0.12,
+        small_face=0.2,
+        low_light=0.15,
+        compression=0.1,
+    )
+
+
 class Recipe(Table):
     seed: Annotated[int, Field(ge=0)] = 0
     validation_share: Annotated[float, Field(ge=0, le=0.5)] = 0.06
     pictures: Count
     mix: Mix = Mix()
     """For the cascade."""
-    confidence_mix: Mix = Mix()
     shape_mix: Mix = Mix()
     """For the shape models, GFRM, SDM and the PCT methods."""
     starts_per_picture: Count = 4
@@ -213,6 +228,7 @@ class Recipe(Table):
     converged: Amount = 0.01
     keep_best: bool = False
     track_from: Annotated[int, Field(ge=0)] = 0
+    confidence: ConfidenceRecipe = ConfidenceRecipe()
     network: NetworkRecipe | None = None
     scout: NetworkRecipe | None = None
     stages: Stages

@@ -25,7 +25,7 @@ from lineament.training.data.faces import LabelledFace
 from lineament.training.data.pictures import Picture, PictureFiles
 from lineament.training.data.training_set import TrainingSet
 from lineament.training.progress import Progress, silent
-from lineament.training.recipe import Mix, NetworkRecipe, Recipe
+from lineament.training.recipe import Augmentation, Mix, NetworkRecipe, Recipe
 
 FEWEST_FACES = 10
 _CONFIDENCE_PICTURES = 5000
@@ -128,7 +128,7 @@ class ModelTrainer:
         recipe = self._recipe
         return calibrated(
             model,
-            pictures=self._originals(recipe.confidence_mix),
+            augmenter=self._augmenter(recipe.confidence.mix, recipe.confidence.augmentation),
             lookalikes=self._lookalikes_of(scout),
             count=min(recipe.pictures, _CONFIDENCE_PICTURES),
             rng=self._rng(_Stream.CONFIDENCE),
@@ -191,13 +191,15 @@ class ModelTrainer:
     def _originals(self, mix: Mix) -> PictureFiles:
         return PictureFiles(self._training_set.faces(mix), self._face_space)
 
+    def _augmenter(self, mix: Mix, shares: Augmentation) -> Augmenter:
+        return Augmenter(self._originals(mix), self._face_space, self._shape_model, shares)
+
     def _pictures(self, mix: Mix) -> list[Picture]:
         """The recipe's augmented pictures. Only those of the last `mix` stay in memory."""
         if mix not in self._augmented:
             self._augmented.clear()
-            originals = self._originals(mix)
-            shares = self._recipe.augmentation
-            augmenter = Augmenter(originals, self._face_space, self._shape_model, shares)
+            augmenter = self._augmenter(mix, self._recipe.augmentation)
+            originals = augmenter.pictures
             rng = self._rng(_Stream.AUGMENTATION)
             count = self._recipe.pictures
             order = rng.permutation(max(count, len(originals)))[:count] % len(originals)

@@ -18,7 +18,7 @@ from lineament.training.cascade.starts import box_start, off_face_start
 from lineament.training.data.augmentation import Augmenter
 from lineament.training.data.pictures import Picture
 from lineament.training.progress import Progress
-from lineament.training.recipe import Augmentation, Jitter
+from lineament.training.recipe import Jitter
 
 # Errors, in % of the face's size. A fit between good and failed teaches nothing.
 _GOOD_ERROR = 13
@@ -28,16 +28,6 @@ _MISPLACED_POINT_ERROR = 20
 _PARTS = (scheme.JAW, range(17, 27), range(27, 36), range(36, 48), range(48, 68))
 _BOX = Jitter(shift=0.07, scale=0.1, roll_degrees=12)
 _FRAMES = 2  # a wrong track settles on whatever looks most like a face
-_AUGMENTATION = Augmentation(
-    head_turn=0.3,
-    closed_eyes=0.15,
-    occluder=0.6,
-    lighting=0.4,
-    motion_blur=0.12,
-    small_face=0.2,
-    low_light=0.15,
-    compression=0.1,
-)
 
 
 class _Trial(NamedTuple):
@@ -51,18 +41,18 @@ class _Trial(NamedTuple):
 
 def calibrated(
     model: Model,
-    pictures: Sequence[Picture],
+    augmenter: Augmenter,
     lookalikes: Sequence[Picture],
     count: int,
     rng: np.random.Generator,
     progress: Progress,
 ) -> Model:
-    """The model with its confidence learned from `count` changed copies of `pictures`."""
+    """The model with a confidence learned from `count` augmented pictures, and the lookalikes."""
     face_space = model.face_space
-    augmenter = Augmenter(pictures, face_space, model.shape_model, _AUGMENTATION)
     fitter = Dfrm(model, CpuBackend())
     trials: list[_Trial] = []
-    for index in progress(rng.integers(len(pictures), size=count).tolist(), "Confidence"):
+    indices = rng.integers(len(augmenter.pictures), size=count).tolist()
+    for index in progress(indices, "Confidence"):
         picture = augmenter.draw(index, rng)
         on_face = box_start(face_space, picture.points, _BOX, rng)
         off_face = off_face_start(face_space, picture.points, rng)

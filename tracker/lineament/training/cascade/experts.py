@@ -51,7 +51,9 @@ def train_experts(
         biases=biases.copy(),
     )
     for view, pictures in enumerate(pictures_by_view):
-        patches = _patches(blank, pictures[:_MOST_PICTURES], scene, rng)
+        # A profile's landmarks look like nothing that one linear filter could also match.
+        whole = [picture for picture in pictures if picture.labelled.all()] or pictures
+        patches = _patches(blank, whole[:_MOST_PICTURES], scene, rng)
         aligned = np.tile(np.arange(1 + _NEGATIVES) == 0, len(patches)).astype(np.float32)
         for point in progress(range(POINTS), f"Experts at {recipe.face_width} px"):
             inputs = patches[:, :, point].reshape(len(aligned), -1)

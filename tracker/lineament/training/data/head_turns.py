@@ -37,16 +37,20 @@ class HeadWarper:
         self._pictures = pictures
         self._model = model
         self._triangles: dict[int, Ints] = {}
-        shapes = {
+        whole = {
             index: picture.points
             for index, picture in enumerate(pictures)
             if picture.labelled.all()
         }
-        params = model.fit(np.array(list(shapes.values()), np.float64).reshape(-1, POINTS, 2))
-        self._params = dict(zip(shapes, params, strict=True))
+        # A mix repeats faces. Each distinct shape is fitted and triangulated once.
+        shapes = np.array(list(whole.values()), np.float64).reshape(-1, POINTS, 2)
+        distinct, numbers = np.unique(shapes, axis=0, return_inverse=True)
+        self._shape_numbers = dict(zip(whole, numbers.ravel().tolist(), strict=True))
+        self._params = model.fit(distinct)
+        params = self._params[numbers.ravel()]
         # Labels follow the silhouette, which slides over a turning head. The modes take that up.
         self._modes_by_yaw: Floats = np.zeros((3, len(model.modes)))
-        if shapes and params[:, YAW].std() >= _LEAST_YAW_SPREAD:
+        if whole and params[:, YAW].std() >= _LEAST_YAW_SPREAD:
             terms = _yaw_terms(params[:, YAW])
             self._modes_by_yaw, _ = ridge_regression(terms, params[:, RIGID:], 1e-5)
 
@@ -55,9 +59,10 @@ class HeadWarper:
         turn = rng.random() < shares.head_turn
         close = rng.random() < shares.closed_eyes
         reshape = rng.random() < shares.reshape
-        if index not in self._params or not (turn or close or reshape):
+        number = self._shape_numbers.get(index)
+        if number is None or not (turn or close or reshape):
             return picture
-        params = self._params[index]
+        params = self._params[number]
         before, after = self._model.posed(np.stack([params, self._turned(params, rng)]))
         solid = np.column_stack([picture.points, before[:, 2]])
         head = _head(solid)
@@ -69,9 +74,9 @@ class HeadWarper:
             target = _reshaped(target, params[SCALE], rng)
         target += head[_OUTLINE, :2].mean(axis=0) - target[_OUTLINE].mean(axis=0)
 
-        if index not in self._triangles:
-            self._triangles[index] = triangulate(source)
-        triangles = self._triangles[index]
+        if number not in self._triangles:
+            self._triangles[number] = triangulate(source)
+        triangles = self._triangles[number]
         background = np.full(len(source) - _HEAD_POINTS, _BACKGROUND_DEPTH)
         depth = np.concatenate([moved[:, 2], background])
         far_first = triangles[np.argsort(-depth[triangles].sum(axis=1))]

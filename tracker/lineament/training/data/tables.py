@@ -30,6 +30,7 @@ _FEWEST_POINTS = 10  # with fewer, the others cannot be placed
 class _Row:
     cells: dict[str, str]
     """By the column's name. A short row's last cells are empty."""
+    decimal_mark: str
     folder: Path
     where: str
     """The line and the file, to begin a message with."""
@@ -39,13 +40,12 @@ class _Row:
         return self.folder / self.cells["file"].replace("\\", "/")
 
     def number(self, column: str) -> float:
-        """NaN for an empty cell, or a column that the table lacks."""
+        """NaN for a cell that is empty or says so, and for a column that the table lacks."""
         text = self.cells.get(column, "")
-        if not text:
-            return math.nan
         with contextlib.suppress(ValueError):
-            if abs(float(text)) < _LARGEST_COORDINATE:
-                return float(text)
+            number = float(text.replace(self.decimal_mark, ".") or "nan")
+            if math.isnan(number) or abs(number) < _LARGEST_COORDINATE:
+                return number
         raise InputError(
             f"{self.where} has {text!r} for {column}: write a number such as 12.5, or nothing."
         )
@@ -140,6 +140,8 @@ def _read_rows(path: Path, columns: Sequence[str], columns_in_words: str) -> lis
         raise InputError(
             f"The first line of {path} must name the columns {columns_in_words}, once each."
         )
+    # Spreadsheets separate with semicolons where numbers have decimal commas.
+    decimal_mark = "," if delimiter == ";" else "."
     rows = []
     for number, cells in lines[1:]:
         where = f"Line {number} of {path}"
@@ -147,5 +149,7 @@ def _read_rows(path: Path, columns: Sequence[str], columns_in_words: str) -> lis
             raise InputError(f"{where} has more cells than the first line has names.")
         if any(cells):
             by_name = dict.fromkeys(names, "") | dict(zip(names, cells, strict=False))
-            rows.append(_Row(cells=by_name, folder=path.parent, where=where))
+            rows.append(
+                _Row(cells=by_name, decimal_mark=decimal_mark, folder=path.parent, where=where)
+            )
     return rows

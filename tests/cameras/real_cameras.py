@@ -23,7 +23,7 @@ from lineament_app.gui.preferences import Preferences
 from lineament_app.gui.window import Window
 
 CLIP = str(Path(os.environ["LINEAMENT_DATA"], "clips", "webcam_head_turns.avi"))
-PATIENCE_SECONDS = 200
+PATIENCE_SECONDS = 300
 FOLLOWED_FRAMES = 15
 
 WEBCAM = "/dev/video0"
@@ -117,8 +117,10 @@ def the_window_follows_a_face_on_the_colour_camera():
     application = QApplication(["lineament", "-platform", "offscreen"])
     theme.apply(application)
     window = Window(Preferences(Path("settings.json")), {})
-    faces = []
-    window.stage.painted.connect(lambda result, _: faces.append(len(result.faces)))
+    faces = {}  # by the index of each frame that was painted
+    window.stage.painted.connect(
+        lambda result, _: faces.update({result.frame.index: len(result.faces)})
+    )
     window.resize(1280, 720)
     window.show()
     window.state.open(None)
@@ -127,12 +129,14 @@ def the_window_follows_a_face_on_the_colour_camera():
         application.processEvents()
         time.sleep(0.05)
 
-    wait_until(lambda: faces[-FOLLOWED_FRAMES:] == [1] * FOLLOWED_FRAMES, run_briefly)
+    wait_until(
+        lambda: list(faces.values())[-FOLLOWED_FRAMES:] == [1] * FOLLOWED_FRAMES, run_briefly
+    )
     window.grab().save("window.png")
     granted = window.state.status.source.camera_mode
     window.close()
     assert granted.endswith("YUYV")
-    print(f"window: a face in the last {FOLLOWED_FRAMES} of {len(faces)} pictures, from {granted}")
+    print(f"window: a face in the last {FOLLOWED_FRAMES} of {len(faces)} frames, from {granted}")
 
 
 def main():

@@ -98,11 +98,15 @@ def test_a_stall_is_reported(monkeypatch):
     frames = iter(camera)
     list(islice(frames, 3))
     script.stalled = True
-    time.sleep(0.8)
+    wait_until(lambda: camera.stalled)
     script.stalled = False
     list(islice(frames, 3))
-    frames.close()
     assert "sent no frames from" in camera.problems[0]
+
+    wait_until(lambda: not camera.stalled)
+    time.sleep(0.6)
+    assert not camera.stalled, "frames that nobody takes in time still count"
+    frames.close()
 
 
 def test_a_busy_camera_says_so(monkeypatch):

@@ -1,4 +1,6 @@
 import logging
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -65,3 +67,18 @@ def test_a_file_behind_a_url_plays_once_at_its_own_speed(
     assert waits == pytest.approx(np.arange(count) / fps)
     assert frames[-1].index == count - 1
     assert source.problems == []
+
+
+@pytest.mark.parametrize("ending", ["frames.close()", "pass"])
+def test_a_program_may_end_while_a_slow_stream_is_being_read(ending):
+    code = f"""if True:
+        import atexit, sys, threading
+        atexit.register(lambda: print(threading.active_count()))  # the last to run
+        import lineament
+        frames = iter(lineament.open_source(sys.argv[1]))
+        next(frames)
+        {ending}
+    """
+    with mjpeg_server([HEAD], fps=0.5) as host:
+        command = [sys.executable, "-c", code, f"http://{host}/"]
+        assert subprocess.check_output(command, text=True, timeout=60) == "1\n"

@@ -1,6 +1,5 @@
 """The words over the stage. They belong to the window alone, and never to a recording."""
 
-from time import perf_counter
 from typing import NamedTuple
 
 from PySide6.QtCore import QRect, QRectF, Qt
@@ -13,8 +12,6 @@ from lineament.result import Result
 from lineament_app.gui import theme
 from lineament_app.gui.widgets import clock_text
 
-_STALLED_SECONDS = 1.5
-_STALLED_FRAMES = 2.5  # of a source that is slower than that
 _SHADE = QColor(0, 0, 0, 160)
 _MARGIN = 16
 _BADGE_HEIGHT = 30
@@ -37,7 +34,7 @@ def message_for(status: Status, result: Result | None) -> Message:
     if status.playback is Playback.FAILED:
         advice = "Choose another, or drop a file here."
         return Message("Cannot open the source", f"{status.error}\n{advice}")
-    if source and source.live and (source.trouble or _has_stalled(result)):
+    if source and (source.trouble or source.stalled):
         reason = source.trouble or f"{source.name} has stalled."
         return Message("No picture is coming", f"{reason}\nStill trying.")
     if result is None:
@@ -51,13 +48,6 @@ def message_for(status: Status, result: Result | None) -> Message:
     if result.capped:
         return Message(cap_message(status.tracker.settings.max_faces))
     return Message("" if result.faces else "No face")
-
-
-def _has_stalled(result: Result | None) -> bool:
-    if result is None:
-        return False
-    patience = max(_STALLED_SECONDS, _STALLED_FRAMES * result.frame.duration)
-    return perf_counter() - result.frame.captured > patience
 
 
 def paint_message(painter: QPainter, stage: QRect, message: Message) -> None:

@@ -28,6 +28,7 @@ class SourceInfo:
     """What a camera granted."""
     trouble: str
     """Why no frames are coming from a live source, while that is so."""
+    stalled: bool
     problems: tuple[str, ...]
 
     @staticmethod
@@ -45,6 +46,7 @@ class SourceInfo:
             frame_count=source.frame_count,
             camera_mode=source.granted if isinstance(source, Camera) else "",
             trouble=source.trouble if isinstance(source, LiveSource) else "",
+            stalled=isinstance(source, LiveSource) and source.stalled,
             problems=tuple(source.problems),
         )
 

@@ -1,5 +1,6 @@
 """Sources that do not wait: only the newest frame is kept, and a lost connection is made again."""
 
+import atexit
 import logging
 import threading
 from abc import abstractmethod
@@ -14,7 +15,9 @@ from lineament.sources.frames import Frame, Source
 _log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 0.5
-_JOIN_SECONDS = 1.0  # a driver may hang, and the thread is a daemon for that
+# How long we wait for the reading thread. It is a daemon, as a driver may hang for ever.
+_JOIN_SECONDS = 1.0
+_JOIN_SECONDS_AT_EXIT = 10.0
 # A wait for a frame is a stall if it is this long, and this many times the wait before it.
 _STALL_SECONDS = 3.0
 _STALL_RATIO = 5
@@ -40,13 +43,18 @@ class LiveSource(Source):
         self._newest: Frame | None = None
         self._failure: Exception | None = None
         self._ended = False
-        # Only the reading thread touches these.
+        # Only the reading thread changes these.
         self._count = 0
         self._origin = 0.0
         self._last_time = 0.0
-        self._last_step: float | None = None
+        self._last_step = 0.0
         self._gaps = 0
         self._open_gap = ""
+
+    @property
+    def stalled(self) -> bool:
+        """Whether the next frame is long overdue, by the pace of those before it."""
+        return self._count > 0 and self._is_stall(perf_counter() - self._origin - self._last_time)
 
     @abstractmethod
     def _connect(self) -> Images:
@@ -54,6 +62,7 @@ class LiveSource(Source):
 
     def frames(self, start: float = 0.0) -> Iterator[Frame]:
         reader = threading.Thread(target=self._read, name="lineament-capture", daemon=True)
+        atexit.register(self._stop_at_exit, reader)
         reader.start()
         try:
             while frame := self._take():
@@ -66,6 +75,11 @@ class LiveSource(Source):
         self._closed.set()
         with self._changed:
             self._changed.notify_all()
+
+    def _stop_at_exit(self, reader: threading.Thread) -> None:
+        """A thread that is still inside FFmpeg or OpenCV as Python shuts down would crash it."""
+        self.close()
+        reader.join(_JOIN_SECONDS_AT_EXIT)
 
     def _take(self) -> Frame | None:
         """The next frame; None once the source has ended or is closed."""
@@ -93,6 +107,7 @@ class LiveSource(Source):
         with self._changed:
             self._ended = True
             self._changed.notify_all()
+        atexit.unregister(self._stop_at_exit)
 
     def _read_one_connection(self) -> bool:
         """True if the connection was lost, and is worth making again."""
@@ -136,7 +151,8 @@ class LiveSource(Source):
     def _note_arrival(self, time: float) -> None:
         """If this frame ends a gap, put its span in `problems`."""
         step = time - self._last_time
-        if self.trouble or self._is_stall(step):
+        pace_is_known = self._count > 1
+        if self.trouble or (pace_is_known and self._is_stall(step)):
             span = f"from {self._last_time:.1f} s to {time:.1f} s"
             if self._open_gap:
                 self.problems[self.problems.index(self._open_gap)] = self._gap_text(span)
@@ -148,8 +164,6 @@ class LiveSource(Source):
         self._last_step = step
 
     def _is_stall(self, step: float) -> bool:
-        if self._last_step is None:
-            return False
         return step > _STALL_SECONDS and step > _STALL_RATIO * self._last_step
 
     def _report_gap(self, span: str) -> str:

@@ -16,10 +16,6 @@ _CAPABILITY_MINOR = 76
 """These two are numbers of attributes, from the driver's `CUdevice_attribute`."""
 
 
-class MissingCupyError(DeviceError):
-    """There is a GPU, and one command would put it to use."""
-
-
 def require_cuda() -> None:
     """Raise `DeviceError` unless both a driver and CuPy are installed. It does not import CuPy."""
     version = driver_version()
@@ -29,7 +25,7 @@ def require_cuda() -> None:
         raise DeviceError(f"the NVIDIA driver runs only CUDA {version}, and 12 is needed")
     if find_spec("cupy") is None:
         extra = "cuda13" if version >= 13 and _card_suits_cuda_13() else "cuda12"
-        raise MissingCupyError(f"CuPy is not installed. {_how_to_install(extra)}")
+        raise DeviceError(f"CuPy is not installed. {_how_to_install(extra)}")
 
 
 def open_cuda() -> Backend:
@@ -96,9 +92,7 @@ def _require_cuda_13() -> None:
         problem = "CuPy is installed for CUDA 13, and the NVIDIA driver runs only CUDA 12"
     else:
         return
-    raise MissingCupyError(
-        f"{problem}. {_how_to_install('cuda12')} after `pip uninstall cupy-cuda13x`"
-    )
+    raise DeviceError(f"{problem}. {_how_to_install('cuda12')} after `pip uninstall cupy-cuda13x`")
 
 
 def _how_to_install(extra: str) -> str:

@@ -75,27 +75,48 @@ def model_times():
             fit()
 
 
+def repeat_on(reference, fitter, distances):
+    """Have `reference` repeat each of `fitter`'s fits, and note how far apart the two end."""
+    fit = fitter.fit
+
+    def fit_on_both(*arguments, **options):
+        fits = fit(*arguments, **options)
+        for found, expected in zip(fits, reference.fit(*arguments, **options), strict=True):
+            distances.append(distance(found.points, expected.points))
+        return fits
+
+    fitter.fit = fit_on_both
+
+
+def summary(distances):
+    return (
+        f"{len(distances)}, median {np.median(distances):.5f} px, at most {np.max(distances):.5f}"
+    )
+
+
 def compare(clip, method, model, every):
-    """Track a clip on each device by itself. Returns whether they agree in every frame."""
+    """Track a clip on the GPU. Returns whether the CPU, from the same starts, agrees with each fit.
+
+    It also reports on a second tracker that runs on the CPU alone. That tests the model as much as
+    the GPU, since a model may amplify rounding from frame to frame.
+    """
     on_cpu = lineament.Tracker(method, model, device="cpu", max_faces=1)
     on_gpu = lineament.Tracker(method, model, device="cuda", max_faces=1)
-    distances = []
-    mismatches = 0
+    by_fit = []
+    by_frame = []
+    repeat_on(on_cpu.aligner.fitter, on_gpu.aligner.fitter, by_fit)
     with lineament.open_source(clip) as source:
         for frame in itertools.islice(source, 0, None, every):
             # With no time given, the frames that are left out do not count as a break.
             expected = on_cpu.update(frame.image)
             found = on_gpu.update(frame.image)
-            if len(expected) != len(found):
-                mismatches += 1
-            elif found:
-                distances.append(distance(expected[0].fit.points, found[0].fit.points))
-    print(
-        f"{method} {model}: {len(distances)} frames with a face on both devices, {mismatches} on one. "
-        f"Median {np.median(distances):.5f} px apart, at most {np.max(distances):.5f}",
-        flush=True,
-    )
-    return mismatches == 0 and np.max(distances) <= MOST_DIFFERENCE
+            if found and expected:
+                by_frame.append(distance(expected[0].fit.points, found[0].fit.points))
+            elif found or expected:
+                by_frame.append(np.inf)
+    print(f"{method} {model}. Fits from the same start: {summary(by_fit)}.", end=" ")
+    print(f"Frames of separate trackers: {summary(by_frame)}.", flush=True)
+    return np.max(by_fit) <= MOST_DIFFERENCE
 
 
 def main():

@@ -12,6 +12,7 @@ import numpy as np
 from peers import DATA, OUR_SIX, THEIR_SIX, MediaPipe, decode, run_lineament
 
 import lineament
+from lineament.hindsight import Hindsight
 from lineament.measures.openness import is_blinking
 from lineament.shapes.scheme import error_over_eye_span
 from lineament.sources.images import read_image
@@ -86,6 +87,12 @@ def jitter(peer, folder="common"):
             tracks[name] = [
                 [f.points[OUR_SIX] for f in found] for found in run_lineament(tracker, images).faces
             ]
+        smooth.reset()
+        frames = (lineament.Frame(image, index / 30) for index, image in enumerate(images))
+        tracks["ours, hindsight"] = [
+            [f.points[OUR_SIX] for f in result.faces]
+            for result in Hindsight(smooth).results(frames)
+        ]
         for name, track in tracks.items():
             if all(track[15:]):
                 six = np.array([found[0] for found in track[15:]])

@@ -111,7 +111,8 @@ def test_clicks_pick_a_face_and_a_landmark(launch, until, qtbot, still):
     qtbot.mouseClick(
         window.stage, LEFT, pos=on_stage(window, window.state.result.faces[1].points[8])
     )
-    assert (window.state.face.id, window.state.look.landmark) == (1, 8)
+    until(lambda: window.state.face.id == 1)
+    assert window.state.look.landmark == 8
     corners, side = tile_corners(window.maps.sheet.pixels, False)
     qtbot.mouseClick(window.maps.sheet, LEFT, pos=QPoint(*corners[54] + side // 2))
     assert window.state.look.landmark == 54

@@ -9,15 +9,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import aligner, distance, frames_of, model, portrait_fit, scene, tracker
+from helpers import distance, frames_of, model, portrait_fit, scene, tracker
 from lineament.measures.base import Context
 from lineament.measures.measurer import Measurer
 from lineament.measures.smoothing import smoothed
 from lineament.settings import Settings
 from lineament.shapes.pose import PoseSolver, default_focal_length
 from lineament.shapes.scheme import LOWER_LIDS, UPPER_LIDS
-from lineament.tracking.follower import Follower
-from lineament.tracking.observation import Observation
+from lineament.shapes.spot import Spot
+from lineament.tracking.observation import Observation, Sightings
 
 
 def new_measurer():
@@ -43,15 +43,16 @@ def test_a_blink_passes_through_smoothing_and_a_wink_is_no_blink():
     seen = []
     for index, shape in enumerate((face, wink, face, shut, face)):
         fit = replace(portrait_fit(), points=shape)
-        (measured,) = measurer.update([Observation(0, fit, (512, 512), index / 30, 1 / 30)])
+        observation = Observation(0, fit, Spot.of(shape), (512, 512), index / 30, 1 / 30)
+        (measured,) = measurer.update(Sightings([observation], index / 30, 0, False))
         seen.append((*map(round, measured.eye_openness), measured.blinking))
     assert seen == [(1, 1, False), (0, 1, False), (1, 1, False), (0, 0, True), (1, 1, False)]
 
 
 def test_kept_observations_measure_as_they_did_live():
     frames = frames_of("demo", 20)
-    follower = Follower(aligner(), Settings())
-    kept = [follower.update(frame.image, frame.time, trace=False) for frame in frames]
+    observer = tracker()
+    kept = [observer.observe(frame.image, frame.time, trace=False) for frame in frames]
     live = tracker()
     measurer = new_measurer()
     for frame, observations in zip(frames, kept, strict=True):

@@ -65,7 +65,7 @@ def test_json_holds_each_value_nested_as_on_a_face(result, capsys):
 def test_a_row_holds_what_the_face_does(tmp_path, result):
     row = table(tmp_path, result)[1]
     flat = result.faces[1].to_dict()
-    assert row.keys() - flat.keys() == {"frame", "timestamp", "success", "file"}
+    assert row.keys() - flat.keys() == {"frame", "timestamp", "success", "file", "shot"}
     assert {name: float(row[name]) for name in flat} == pytest.approx(
         {name: float(value) for name, value in flat.items()}, abs=0.0051
     )
@@ -93,6 +93,7 @@ def test_csv_has_openfaces_columns_and_empty_cells(tmp_path, result):
         "timestamp": "0.5000",
         "confidence": "0.000",
         "success": "0",
+        "shot": "0",
     }
 
 

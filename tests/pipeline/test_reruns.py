@@ -12,8 +12,9 @@ import lineament_models
 from doors import command, names_in, rows_of, sidecar_of, times_of
 from fake_sources import make_video
 from helpers import scene
-from lineament.pipeline import job, sidecar
+from lineament.pipeline import sidecar
 from lineament.pipeline.batch import Batch
+from lineament.pipeline.run import Run
 
 STORED = Path(__file__).with_name("stored")
 FRAMES = 12
@@ -34,16 +35,16 @@ def track(*arguments):
 def track_until_ctrl_c(monkeypatch, *arguments):
     batches = []
     run = Batch.run
-    track_frame = job.track_frame
+    write = Run.write
 
-    def stop_midway(tracker, frame, trace):
-        if frame.index == FRAMES // 2:
+    def stop_midway(self, result):
+        if result.frame.index == FRAMES // 2:
             batches[0].stop()
-        return track_frame(tracker, frame, trace)
+        write(self, result)
 
     with monkeypatch.context() as patch:
         patch.setattr(Batch, "run", lambda self, jobs: batches.append(self) or run(self, jobs))
-        patch.setattr(job, "track_frame", stop_midway)
+        patch.setattr(Run, "write", stop_midway)
         assert track(*arguments)[0] == 130
 
 
@@ -166,6 +167,6 @@ def test_a_table_of_release_0_2_0_keeps_its_columns_and_is_never_lost(finished):
         assert "another version" in said
     else:
         assert status == 0
-        assert list(rows_of(table)[0]) == list(rows_of(STORED / table.name)[0])
+        assert list(rows_of(table)[0]) == [*rows_of(STORED / table.name)[0], "shot"]
     kept = table if finished else Path("table-0.2.0.unfinished.csv")
     assert kept.read_bytes() == (STORED / table.name).read_bytes()

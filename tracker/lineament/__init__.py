@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from lineament.errors import LineamentError
     from lineament.fitters.base import Fit, Step
     from lineament.measures.face import Face
+    from lineament.pipeline.playthrough import track
     from lineament.shapes.pose import Pose
     from lineament.sources.frames import Frame
     from lineament.sources.opening import open_source
@@ -19,7 +20,7 @@ os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")
 
 __all__ = [
     "Aligner", "Face", "Fit", "Frame", "LineamentError", "Pose", "Step", "Tracker", "align",
-    "open_source",
+    "open_source", "track",
 ]  # fmt: skip
 
 # Imported on first use: numba and OpenCV take far longer to load than `--help` may.
@@ -34,6 +35,7 @@ _HOMES = {
     "Tracker": "tracker",
     "align": "tracker",
     "open_source": "sources.opening",
+    "track": "pipeline.playthrough",
 }
 
 

@@ -16,15 +16,14 @@ class Result:
     faces: list[Face] = field(default_factory=list)
     timings: dict[str, float] = field(default_factory=dict)
     """Seconds, by the names in `STEPS`. Each is a span of wall time that was measured."""
+    shot: int = 0
+    """How many cuts came before it. Each still is a shot of its own."""
     capped: bool = False
     """The frame has more faces than the tracker may follow."""
 
-    def face(self, id_: int | None) -> Face | None:
-        """The face with this id or, without one, the first."""
-        for face in self.faces:
-            if face.id == id_:
-                return face
-        return self.faces[0] if self.faces else None
+    @property
+    def main_face(self) -> Face | None:
+        return next((face for face in self.faces if face.is_main), None)
 
 
 def track_frame(tracker: Tracker, frame: Frame, trace: bool = False) -> Result:
@@ -32,4 +31,5 @@ def track_frame(tracker: Tracker, frame: Frame, trace: bool = False) -> Result:
         tracker.forget_faces()
     faces = tracker.update(frame.image, frame.time, trace=trace)
     timings = {"capture": frame.read_seconds, **tracker.timings}
-    return Result(frame=frame, faces=faces, timings=timings, capped=tracker.capped)
+    shot = frame.index if frame.still else tracker.shot
+    return Result(frame=frame, faces=faces, timings=timings, shot=shot, capped=tracker.capped)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 DEVICES = ("auto", "cpu", "cuda")
 MOST_FACES = 64
+MAIN_FACE_RULES = ("largest", "left", "right")
 FITTER_SETTINGS = ("method", "model", "device")
 """Those that cannot be changed without loading another fitter."""
 
@@ -51,6 +52,8 @@ class Settings:
     """The camera's, in pixels, if it is known."""
     search_effort: float = 1.0
     """How many times as often as usual to look for new faces."""
+    main_face: str | int = "largest"
+    """One of `MAIN_FACE_RULES`, or a face's id."""
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)
@@ -60,6 +63,11 @@ class Settings:
         self._check_number("search_effort")
         if self.focal_length is not None:
             self._check_number("focal_length")
+        if isinstance(self.main_face, Integral) and self.main_face >= 0:
+            object.__setattr__(self, "main_face", int(self.main_face))
+        elif self.main_face not in MAIN_FACE_RULES:
+            rules = ", ".join(MAIN_FACE_RULES)
+            raise InputError(f"main_face must be {rules} or a face's id, not {self.main_face!r}.")
 
     @property
     def fitter(self) -> dict[str, Any]:

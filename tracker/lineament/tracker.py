@@ -16,11 +16,14 @@ from lineament.measures.measurer import Measurer
 from lineament.model.model import Model
 from lineament.settings import MOST_FACES, Settings
 from lineament.shapes.pose import PoseSolver
+from lineament.shapes.spot import Spot
 from lineament.sources.demo import PORTRAIT_BOX, portrait
 from lineament.tracking.aligner import Aligner
+from lineament.tracking.appearance import Memory
+from lineament.tracking.candidates import CandidateFitter
 from lineament.tracking.clock import USUAL_STEP_SECONDS
 from lineament.tracking.follower import Follower
-from lineament.tracking.observation import Observation
+from lineament.tracking.observation import Observation, Sightings
 
 _log = logging.getLogger(__name__)
 
@@ -45,13 +48,14 @@ class Tracker:
     """Finds faces, follows them and measures them. It is for one thread at a time.
 
     The same frames and times always give the same faces. `max_faces`, `smoothing`,
-    `focal_length`, `search_effort` and `aligner` may be changed between frames.
+    `focal_length`, `search_effort`, `main_face` and `aligner` may be changed between frames.
     """
 
     max_faces = _Setting[int]()
     smoothing = _Setting[float]()
     focal_length = _Setting[float | None]()
     search_effort = _Setting[float]()
+    main_face = _Setting[str | int]()
 
     def __init__(
         self,
@@ -63,6 +67,7 @@ class Tracker:
         smoothing: float = Settings.smoothing,
         focal_length: float | None = Settings.focal_length,
         search_effort: float = Settings.search_effort,
+        main_face: str | int = Settings.main_face,
     ) -> None:
         settings = Settings(
             method=method,
@@ -72,62 +77,87 @@ class Tracker:
             smoothing=smoothing,
             focal_length=focal_length,
             search_effort=search_effort,
+            main_face=main_face,
         )
         aligner = Aligner(method, model, device)
         pose_solver = PoseSolver(aligner.model.shape_model)
-        self._follower = Follower(aligner, settings)
-        self._measurer = Measurer(Context(settings=settings, pose_solver=pose_solver))
-        self.watch_cap = settings.max_faces == MOST_FACES
-        """Whether to look, once a second, for faces that `max_faces` leaves out."""
-        self.background: BackgroundSearch | None = None
-        """While this is set, it does the searching, and results depend on its thread's timing."""
+        self.follower = Follower(CandidateFitter(aligner), settings)
+        self.measurer = Measurer(Context(settings=settings, pose_solver=pose_solver))
+        self.follower.watch_cap = settings.max_faces == MOST_FACES
+        self.shot = 0
+        """How many cuts there have been."""
         self.timings: dict[str, float] = {}
         """Seconds that the last update spent to `detect`, `fit` and `refine`."""
 
     @property
     def settings(self) -> Settings:
-        return self._follower.settings
+        return self.follower.settings
 
     def configure(self, settings: Settings) -> None:
         """Apply all but the method, model and device, which come with an `aligner`."""
-        self._follower.settings = settings
+        self.follower.settings = settings
         self._change_context(settings=settings)
 
     @property
     def aligner(self) -> Aligner:
-        return self._follower.aligner
+        return self.follower.fitter.aligner
 
     @aligner.setter
     def aligner(self, aligner: Aligner) -> None:
-        self._follower.aligner = aligner
+        self.follower.fitter = CandidateFitter(aligner)
         self._change_context(pose_solver=PoseSolver(aligner.model.shape_model))
+
+    @property
+    def watch_cap(self) -> bool:
+        """Whether to go on looking for faces of every size, with `max_faces` in hand."""
+        return self.follower.watch_cap
+
+    @watch_cap.setter
+    def watch_cap(self, watch: bool) -> None:
+        self.follower.watch_cap = watch
+
+    @property
+    def background(self) -> BackgroundSearch | None:
+        """While this is set, it does the searching, and results depend on its thread's timing."""
+        return self.follower.background
+
+    @background.setter
+    def background(self, search: BackgroundSearch | None) -> None:
+        self.follower.background = search
 
     @property
     def capped(self) -> bool:
         """Whether `max_faces` is leaving a face out. It is known only under `watch_cap`."""
-        return self._follower.capped
+        return self.follower.capped
 
     def update(self, image: Image, time: float | None = None, *, trace: bool = False) -> list[Face]:
         """The faces in the next frame, by id. `time` is in seconds; without it, 30 fps is assumed.
 
         `trace` fills each face's `fit.steps`.
         """
+        return self.measure(self.observe(image, time, trace))
+
+    def observe(self, image: Image, time: float | None, trace: bool) -> Sightings:
+        """The first half of `update`: find the faces, and fit them."""
         began = perf_counter()
-        follower = self._follower
-        follower.background = self.background
-        follower.watch_cap = self.watch_cap
-        observations = follower.update(check_image(image), time, trace)
-        faces = self._measurer.update(observations)
+        follower = self.follower
+        follower.fitter.trace = trace
+        sightings = follower.update(check_image(image), time)
         self.timings = {
             "detect": follower.detect_seconds,
             "fit": perf_counter() - began - follower.detect_seconds - follower.refine_seconds,
             "refine": follower.refine_seconds,
         }
-        return faces
+        return sightings
+
+    def measure(self, sightings: Sightings) -> list[Face]:
+        """The second half. It may lag behind the first, but takes the frames in their order."""
+        self.shot = sightings.shot
+        return self.measurer.update(sightings)
 
     def recentre(self) -> None:
-        """Report poses from now on relative to that of the face with the lowest id."""
-        self._measurer.recentre()
+        """Report poses from now on relative to that of the main face."""
+        self.measurer.recentre()
 
     def reset(self) -> None:
         """Become as a new tracker with these settings, as before another video."""
@@ -136,24 +166,30 @@ class Tracker:
 
     def forget_faces(self) -> None:
         """Start the ids again at 0, but stay recentred, as after a jump within one video."""
-        self._follower.background = self.background
-        self._follower.reset()
-        self._measurer.forget_faces()
+        self.shot = 0
+        self.follower.reset()
+        self.measurer.forget_faces()
 
     def warm_up(self) -> None:
         """Compile and load the kernels now, and not during the first frames with a face."""
         image = portrait()
         fit = self.aligner.fit(image, PORTRAIT_BOX)
+        spot = Spot.of(fit.points)
+        memory = Memory()
+        appearance = self.follower.fitter.describe(image, fit.points)
+        memory.add(appearance, 0.0)
+        memory.matches(appearance)
+        measurer = Measurer(self.measurer.context)
         size = image.shape[1], image.shape[0]
-        measurer = Measurer(self._measurer.context)
-        for seconds in (0.0, USUAL_STEP_SECONDS):
-            measurer.update(
-                [Observation(id=0, fit=fit, frame_size=size, clock=seconds, seconds=seconds)]
+        for clock in (0.0, USUAL_STEP_SECONDS):
+            seen = Observation(
+                id=0, fit=fit, spot=spot, frame_size=size, clock=clock, seconds=clock
             )
-        self._follower.warm_up(fit)
+            measurer.update(Sightings(observations=[seen], clock=clock, shot=0, afresh=False))
+        self.follower.warm_up(image)
 
     def _change_context(self, **changes: Any) -> None:
-        self._measurer.context = replace(self._measurer.context, **changes)
+        self.measurer.context = replace(self.measurer.context, **changes)
 
 
 _for_stills = threading.local()

@@ -1,12 +1,13 @@
 """Options that mean the same in every command."""
 
+import re
 from collections.abc import Collection
 from typing import Annotated, Any
 
-from typer import Option
+from typer import BadParameter, Option
 
 from lineament.fitters.methods import METHODS
-from lineament.settings import DEVICES, LIMITS, check_choice
+from lineament.settings import DEVICES, LIMITS, MAIN_FACE_RULES, check_choice
 from lineament_models import NAMES
 
 
@@ -25,8 +26,30 @@ Device = Annotated[str, Option(help=f"One of {', '.join(DEVICES)}.")]
 FocalLength = Annotated[
     float | None, Option(help="The camera's, in pixels, for a truer head pose.")
 ]
+MainFace = Annotated[
+    str,
+    Option(help=f"The face to send, plot and follow: {', '.join(MAIN_FACE_RULES)}, or an id."),
+]
 CameraMode = Annotated[str | None, Option(help="What to ask of a camera, such as 1280x720@30.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace outputs that exist.")]
+
+
+def main_face_in(text: str) -> str | int:
+    return int(text) if text.isdecimal() else text
+
+
+def seconds_in(text: str | float) -> float:
+    """`90`, `1:30` and `0:01:30.0` are the same."""
+    if not re.fullmatch(r"(\d{1,9}:){0,2}(\d{1,9}(\.\d*)?|\.\d+)", str(text)):
+        raise BadParameter("give seconds, such as 90.5, or a time, such as 1:30.5.")
+    seconds = 0.0
+    for part in str(text).split(":"):
+        seconds = 60 * seconds + float(part)
+    return seconds
+
+
+def time_option(help_: str) -> Any:
+    return Option(parser=seconds_in, metavar="TIME", help=help_)
 
 
 def names_in(text: str, known: Collection[str], kind: str) -> list[str]:

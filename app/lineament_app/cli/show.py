@@ -25,6 +25,7 @@ def show(
     max_faces: Annotated[int | None, options.MAX_FACES] = None,
     smoothing: Annotated[float | None, options.SMOOTHING] = None,
     focal_length: options.FocalLength = None,
+    main_face: options.MainFace = "",
     camera_mode: options.CameraMode = None,
 ) -> None:
     """Open the window. What is not given is as it was left."""
@@ -35,6 +36,7 @@ def show(
         "max_faces": max_faces,
         "smoothing": smoothing,
         "focal_length": focal_length,
+        "main_face": options.main_face_in(main_face) if main_face else None,
     }
     given: dict[str, Any] = {name: value for name, value in typed.items() if value is not None}
     Settings(**given)  # refuses a bad value before the window opens

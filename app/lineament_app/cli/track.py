@@ -33,6 +33,11 @@ def track(
     microphone: Annotated[
         str | None, Option(help="Record this microphone; `lineament doctor` lists them.")
     ] = None,
+    start: Annotated[float, options.time_option("Seek to here, such as 90 or 1:30.")] = 0.0,
+    end: Annotated[float | None, options.time_option("Stop here, on the source's clock.")] = None,
+    recursive: Annotated[
+        bool, Option("--recursive", help="Take subfolders too, and mirror them in the outputs.")
+    ] = False,
     method: options.Method = Settings.method,
     model: options.Model = str(Settings.model),
     device: options.Device = Settings.device,
@@ -40,6 +45,7 @@ def track(
     smoothing: Annotated[float, options.SMOOTHING] = Settings.smoothing,
     focal_length: options.FocalLength = None,
     search_effort: Annotated[float, options.SEARCH_EFFORT] = Settings.search_effort,
+    main_face: options.MainFace = str(Settings.main_face),
     camera_mode: options.CameraMode = None,
     jobs: Annotated[
         int, Option(min=1, max=_MOST_JOBS, help="How many sources to track at once.")
@@ -56,6 +62,7 @@ def track(
         smoothing=smoothing,
         focal_length=focal_length,
         search_effort=search_effort,
+        main_face=options.main_face_in(str(main_face)),
     )
     drawn = frozenset(names_in(overlays, OVERLAYS, "overlay"))
     beside = frozenset(names_in(panels, PANELS, "panel"))
@@ -63,6 +70,7 @@ def track(
     from lineament.drawing.look import Look
     from lineament.outputs.base import Options
     from lineament.pipeline.planning import plan
+    from lineament.pipeline.playthrough import Span
     from lineament.pipeline.request import Request
     from lineament_app.cli.track_run import run_plan
 
@@ -73,7 +81,9 @@ def track(
         host=host,
         overwrite=overwrite,
     )
-    request = Request(streams=output_options.streams(outputs), options=chosen)
-    planned = plan(sources, output_options.destinations(outputs), request)
+    request = Request(
+        streams=output_options.streams(outputs), options=chosen, span=Span(start, end)
+    )
+    planned = plan(sources, output_options.destinations(outputs), request, recursive)
     if status := run_plan(planned, settings, camera_mode, jobs):
         raise typer.Exit(status)

@@ -10,6 +10,7 @@ from lineament.outputs.table import Kind, Output
 from lineament.pipeline.export import Export
 from lineament.pipeline.request import Request
 from lineament.pipeline.run import Report
+from lineament.settings import Settings
 from lineament_app.gui.background import Background
 from lineament_app.gui.recording import RecordingControls, stored_outputs
 from lineament_app.gui.state import State
@@ -41,18 +42,20 @@ class Exporter(QObject):
         )
         if not name:
             return
-        for output in by_filter.values():
-            if Path(name).suffix.lower() in output.suffixes:
-                self.start(output.name, Path(name), overwrite=True)
+        output = by_filter.get(chosen_filter, outputs[0])
+        for typed in (output, *by_filter.values()):
+            if name.lower().endswith(typed.suffixes):
+                self.start(typed.name, Path(name), overwrite=True)
                 return
         # The dialog has asked about replacing only the name that was typed.
-        output = by_filter.get(chosen_filter, outputs[0])
         self.start(output.name, Path(name + output.suffixes[0]))
 
     def start(self, output: str, path: Path, overwrite: bool = False) -> None:
         options = replace(self._recording.options(), overwrite=overwrite)
         request = Request(paths={output: path}, options=options)
         settings = self._state.status.settings
+        if isinstance(settings.main_face, int):  # the export numbers the faces anew
+            settings = replace(settings, main_face=Settings.main_face)
         self._export = Export(self._state.spec or "demo", settings, request, self._advanced.emit)
         # Past 100, so that the dialog stays until the files are finished.
         self.progress = QProgressDialog(

@@ -140,7 +140,7 @@ class StageView(Picture):
         self._look_at(look.centre - moved / scales / self._frame_size(), look.zoom)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        """A click picks the nearest landmark, and its face."""
+        """A click picks the nearest landmark, and makes its face the main one."""
         result = self._state.result
         if self._is_dragging or not (result and result.faces):
             return
@@ -148,6 +148,8 @@ class StageView(Picture):
         distances = np.linalg.norm(points - self._in_frame(event), axis=-1)
         face, landmark = divmod(int(distances.argmin()), points.shape[1])
         if distances.min() < np.ptp(points[face], axis=0).max() / 2:
-            self._state.restyle(selected=result.faces[face].id, landmark=landmark)
+            self._state.pick_face(result.faces[face].id)
+            self._state.restyle(landmark=landmark)
         else:
+            self._state.pick_face(None)
             self._state.restyle(landmark=None)

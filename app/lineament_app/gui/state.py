@@ -48,6 +48,7 @@ class State(QObject):
         self.camera_mode: str | None = None
         self.chosen: dict[str, Any] = {}
         """The settings that the user has changed in this window."""
+        self._main_face_rule = settings.main_face
         self._found_no_camera = False
         self._awaits_source = False
         self._fallback: Settings | None = None
@@ -73,7 +74,7 @@ class State(QObject):
 
     @property
     def face(self) -> Face | None:
-        return self.result.face(self.look.selected) if self.result else None
+        return self.result.main_face if self.result else None
 
     def start(self, fallback: Settings | None) -> None:
         """Load the tracker or, if that fails, one with the `fallback` settings.
@@ -87,6 +88,12 @@ class State(QObject):
         self.chosen |= changes
         self.session.configure(replace(self.status.settings, **changes))
         self.changed.emit()
+
+    def pick_face(self, id_: int | None) -> None:
+        """Make a face the main one. None goes back to the rule that the window began with."""
+        main_face = self._main_face_rule if id_ is None else id_
+        if main_face != self.status.settings.main_face:
+            self.configure(main_face=main_face)
 
     def restyle(self, **changes: Any) -> None:
         self.look = replace(self.look, **changes)
@@ -120,6 +127,7 @@ class State(QObject):
                 self.spec = source.info.identity if isinstance(source, Camera) else chosen
             return source
 
+        self.pick_face(None)
         self.session.open(open_chosen, loop=True)
         self._waiting.clear()
         self.result = None
@@ -170,6 +178,5 @@ class State(QObject):
                 caption=caption,
                 zoom=Look.zoom,
                 centre=Look.centre,
-                selected=None,
             )
         self.changed.emit()

@@ -20,10 +20,8 @@ class Look:
     zoom: float = 1.0
     centre: tuple[float, float] = (0.5, 0.5)
     """The point of the frame that lies in the middle, as shares of its width and height."""
-    selected: int | None = None
-    """The id of the face whose maps are shown; otherwise the first."""
     landmark: int | None = None
-    """A landmark of that face to ring."""
+    """A landmark of the main face to ring."""
     caption: str = ""
 
     @property

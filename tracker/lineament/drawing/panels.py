@@ -34,7 +34,7 @@ def panel_column(result: Result, look: Look, height: int) -> Image:
 def _draw_maps(canvas: Canvas, result: Result, look: Look, bottom: int) -> None:
     row = _ROW_HEIGHT * canvas.unit
     top = int(1.3 * row)
-    face = result.face(look.selected)
+    face = result.main_face
     step = face.fit.shown_step if face else None
     size = canvas.image.shape[1], bottom - top
     canvas.image[top:bottom] = map_sheet(step.maps if step else None, size, look.mirror)

@@ -47,7 +47,7 @@ def render(result: Result, look: Look, size: Size) -> Image:
             draw = _function_named(overlay.draw)
             for subject in result.faces if overlay.per_face else [result]:
                 draw(canvas, subject)
-    if look.landmark is not None and (face := result.face(look.selected)):
+    if look.landmark is not None and (face := result.main_face):
         radius = _RING_IN_DOT_RADII * dot_radius(canvas, face.points)
         canvas.dots(face.points[[look.landmark]], [YELLOW], radius, filled=False)
     height = size[1]

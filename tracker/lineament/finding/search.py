@@ -20,12 +20,14 @@ from lineament.shapes.spot import Spot
 _SWEPT_PIXELS_PER_SECOND = 120_000
 _SHORTEST_SWEEP_SECONDS_WITH_NO_FACE = 0.1
 _SHORTEST_SWEEP_SECONDS_WITH_A_FACE = 0.3
-_LONGEST_SWEEP_SECONDS = 2.0
+LONGEST_SWEEP_SECONDS = 2.0
 _CLOCK_TOLERANCE = 1e-6
 
 # The places where faces were lost last are swept apart from the octaves.
 _LOST_SWEEP_SECONDS = 0.1
 _LOST_PLACES = 2
+
+_WIDTH_TOLERANCE = 0.85  # the scout may take a face for this much smaller than it is
 
 # Grades of the scout's log-odds.
 _SURE = 1.5  # always checked
@@ -57,6 +59,9 @@ class SearchRequest(NamedTuple):
     """Where faces were last seen, the most recently lost last."""
     afresh: bool
     """Nothing is known about this picture: it is the first, or a still."""
+    least_width: float = 0.0
+    """Smaller faces are not wanted."""
+    longest_sweep_seconds: float = LONGEST_SWEEP_SECONDS
 
 
 class _Check(NamedTuple):
@@ -114,7 +119,7 @@ class Search:
         height, width = request.image.shape[:2]
         least_log_odds = _FAINT if request.afresh else _DOUBTFUL
         detections = []
-        for step in sweeper.steps(width, height):
+        for step in sweeper.steps(width, height, request.least_width):
             swept_at = self._octave_swept_at.get(step, -math.inf)
             period = _sweep_period(width * height / step**2, request)
             if request.clock >= swept_at + period - _CLOCK_TOLERANCE:
@@ -145,10 +150,11 @@ class Search:
         sure: list[Detection] = []
         unsure: list[Detection] = []
         taken = list(request.tracked)
+        least_width = _WIDTH_TOLERANCE * request.least_width
         for detection in sorted(detections, reverse=True):
             if len(sure) == _MOST_SURE or len(unsure) == most_unsure:
                 break
-            if any(map(detection.spot.overlaps, taken)):
+            if detection.spot.width < least_width or any(map(detection.spot.overlaps, taken)):
                 continue
             taken.append(detection.spot)
             if detection.log_odds > _SURE:
@@ -171,7 +177,7 @@ def _sweep_period(pixels: float, request: SearchRequest) -> float:
         shortest = _SHORTEST_SWEEP_SECONDS_WITH_A_FACE
     else:
         shortest = _SHORTEST_SWEEP_SECONDS_WITH_NO_FACE
-    period = min(max(pixels / _SWEPT_PIXELS_PER_SECOND, shortest), _LONGEST_SWEEP_SECONDS)
+    period = min(max(pixels / _SWEPT_PIXELS_PER_SECOND, shortest), request.longest_sweep_seconds)
     return period / request.effort
 
 

@@ -36,8 +36,8 @@ class Sweeper:
         self._architecture = scout.architecture
         self._run = free_network(scout.architecture, scout.weights, scout.biases)
 
-    def steps(self, width: int, height: int) -> list[int]:
-        """The octaves that a frame of this size has, from the largest faces down."""
+    def steps(self, width: int, height: int, least_width: float = 0.0) -> list[int]:
+        """The octaves that a frame of this size has, from the largest faces to `least_width`."""
         face_width = self._architecture.face_width
         finest = int(_SMALLEST_FACE / face_width)
         steps = [finest * 2**octave for octave in reversed(range(_MOST_OCTAVES))]
@@ -45,6 +45,7 @@ class Sweeper:
             step
             for step in steps
             if step * face_width < _LARGEST_FACE * min(width, height)
+            and 2 * step * face_width > least_width
             and width * height <= _MOST_PIXELS * step**2
         ]
 

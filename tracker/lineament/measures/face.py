@@ -16,6 +16,8 @@ class Face:
 
     id: int
     """From 0. It stays with a face while it is tracked, and through a short absence."""
+    is_main: bool
+    """It is the face that is sent, plotted and followed. A frame has at most one."""
     fit: Fit
     values: Values
 

@@ -7,7 +7,8 @@ from lineament.measures.base import Context
 from lineament.measures.face import Face
 from lineament.measures.pose import HeadPose
 from lineament.measures.table import MEASURES
-from lineament.tracking.observation import Observation
+from lineament.tracking.main_face import MainFace
+from lineament.tracking.observation import Observation, Sightings
 from lineament.tracking.track import GRACE_SECONDS
 
 
@@ -18,12 +19,12 @@ class _FaceMeasures:
         self.by_name = {measure.name: measure() for measure in MEASURES}
         self.seen_at = 0.0
 
-    def update(self, observation: Observation, context: Context) -> Face:
+    def update(self, observation: Observation, context: Context, is_main: bool) -> Face:
         self.seen_at = observation.clock
         values: dict[str, Any] = {}
         for name, measure in self.by_name.items():
             values[name] = measure.update(observation, values, context)
-        return Face(id=observation.id, fit=observation.fit, values=values)
+        return Face(id=observation.id, is_main=is_main, fit=observation.fit, values=values)
 
 
 class Measurer:
@@ -35,25 +36,26 @@ class Measurer:
 
     def forget_faces(self) -> None:
         self._by_id: dict[int, _FaceMeasures] = {}
-        self._first_id: int | None = None
+        self._main_face = MainFace()
+        self._main_id: int | None = None
 
-    def update(self, observations: list[Observation]) -> list[Face]:
-        self._first_id = observations[0].id if observations else None
+    def update(self, sightings: Sightings) -> list[Face]:
+        self._main_id = self._main_face.update(sightings, self.context.settings.main_face)
+        known = len(self._by_id)
         faces = []
-        newcomers_at = None
-        for observation in observations:
+        for observation in sightings.observations:
             if observation.id not in self._by_id:
                 self._by_id[observation.id] = _FaceMeasures()
-                newcomers_at = observation.clock
-            faces.append(self._by_id[observation.id].update(observation, self.context))
-        if newcomers_at is not None:
-            self._forget_unseen_since(newcomers_at - GRACE_SECONDS)
+            is_main = observation.id == self._main_id
+            faces.append(self._by_id[observation.id].update(observation, self.context, is_main))
+        if len(self._by_id) > known:
+            self._forget_unseen_since(sightings.clock - GRACE_SECONDS)
         return faces
 
     def recentre(self) -> None:
-        """Take the pose of the last frame's first face as neutral, if it had a face."""
-        if self._first_id is not None:
-            head = self._by_id[self._first_id].by_name[HeadPose.name]
+        """Take the pose of the last frame's main face as neutral, if it had one."""
+        if self._main_id is not None:
+            head = self._by_id[self._main_id].by_name[HeadPose.name]
             assert isinstance(head, HeadPose)
             self.context = replace(self.context, neutral_pose=head.uncentred)
 

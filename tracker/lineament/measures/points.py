@@ -21,7 +21,9 @@ class Points(Measure):
     def update(self, observation: Observation, values: Values, context: Context) -> Floats:
         raw = observation.fit.points
         strength = context.settings.smoothing
-        if self._last is not None and observation.seconds and strength:
+        if observation.steady_points is not None:
+            self._last = observation.steady_points
+        elif self._last is not None and observation.seconds and strength:
             self._last = smoothed(self._last, raw, observation.seconds, strength)
         else:
             self._last = raw.copy()

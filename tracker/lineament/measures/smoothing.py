@@ -8,7 +8,7 @@ from lineament.shapes import scheme
 from lineament.shapes.spot import centre_and_size
 
 # A move of this size, in RMS radii of the face, is followed at once; a far smaller one is noise.
-_NOISE_OF_THE_WHOLE = 0.012
+NOISE_OF_THE_WHOLE = 0.012
 # Each part is smoothed alone, so that a blink passes while the jaw stays still.
 _NOISE_OF_PARTS = (
     (scheme.JAW, 0.05),
@@ -21,18 +21,16 @@ _NOISE_OF_PARTS = (
 _RATE_AT_REST = 0.12  # per frame
 _FRAMES_PER_SECOND = 30
 
-_PART_NOISES = np.array([noise for _, noise in _NOISE_OF_PARTS])
-_PART_OF_POINT = np.zeros(scheme.POINTS, np.int64)
+PART_NOISES = np.array([noise for _, noise in _NOISE_OF_PARTS])
+PART_OF_POINT = np.zeros(scheme.POINTS, np.int64)
 for _part, (_points, _) in enumerate(_NOISE_OF_PARTS):
-    _PART_OF_POINT[_points] = _part
+    PART_OF_POINT[_points] = _part
 
 
 def smoothed(before: Floats, raw: Floats, seconds: float, strength: float) -> Floats:
     """The next smoothed shape, `seconds` after `before`. `strength` must be above 0."""
     points = before.copy()
-    _move_towards(
-        points, raw, _PART_OF_POINT, _PART_NOISES, _FRAMES_PER_SECOND * seconds / strength
-    )
+    _move_towards(points, raw, PART_OF_POINT, PART_NOISES, _FRAMES_PER_SECOND * seconds / strength)
     return points
 
 
@@ -66,7 +64,7 @@ def _move_towards(
         new[point] = complex(raw[point, 0], raw[point, 1]) - raw_centre
         turn += new[point] * old[point].conjugate() / (count * radius * radius + 1e-9)
     squared_move = abs(raw_centre - centre) ** 2 + abs((turn - 1) * radius) ** 2
-    whole_gain = _gain(squared_move, _NOISE_OF_THE_WHOLE * radius, frames)
+    whole_gain = _gain(squared_move, NOISE_OF_THE_WHOLE * radius, frames)
 
     # What that similarity leaves unexplained in each part.
     residuals = np.empty(count, np.complex128)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lineament.drawing.look import Look
+from lineament.measures.events import Moment
 from lineament.outputs.table import LOOPBACK
 from lineament.result import Result
 from lineament.shapes.similarity import FaceSpace
@@ -49,6 +50,11 @@ class Entry:
     """From 1."""
     time: float
     look: Look
+
+    @property
+    def moment(self) -> Moment:
+        end = self.time + self.result.frame.duration
+        return Moment(number=self.number, start=self.time, end=end, shot=self.result.shot)
 
 
 class Sink(ABC):

@@ -15,6 +15,7 @@ _FIXED_COLUMNS = (
     *("yaw", "pitch", "roll", "eye_open_left", "eye_open_right", "mouth_open", "blinking"),
     *(f"point_confidence_{point}" for point in range(POINTS)),
     "file",
+    "shot",
 )
 """Programs rely on these places. Any other channel gets a column after them."""
 
@@ -25,6 +26,7 @@ _OWN_FORMATS = {
     "confidence": "%.3f",
     "success": "%d",
     "file": "%s",
+    "shot": "%d",
 }
 """The columns that are not channels."""
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -59,7 +61,7 @@ class CsvTable(Sink):
         self._file.close()
 
     def _face_row(self, entry: Entry, face: Face, file: str) -> str:
-        cells = [entry.number, face.id, entry.time, face.confidence, 1, file]
+        cells = [entry.number, face.id, entry.time, face.confidence, 1, file, entry.result.shot]
         return self._row_format % self._in_column_order(cells + channel_numbers(face))
 
     def _empty_row(self, entry: Entry, file: str) -> str:
@@ -69,6 +71,7 @@ class CsvTable(Sink):
             "confidence": 0,
             "success": 0,
             "file": file,
+            "shot": entry.result.shot,
         }
         cells = {column: _OWN_FORMATS[column] % value for column, value in known.items()}
         return ",".join(cells.get(column, "") for column in self._columns) + "\n"

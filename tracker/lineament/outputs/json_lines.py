@@ -19,6 +19,7 @@ class JsonLines(Sink):
             "source": str(result.frame.still or self.target.source.name),
             "frame": entry.number,
             "time": round(entry.time, 4),
+            "shot": result.shot,
             "faces": [_face_record(face) for face in result.faces],
         }
         line = json.dumps(record, separators=(",", ":")) + "\n"
@@ -31,4 +32,8 @@ class JsonLines(Sink):
 
 def _face_record(face: Face) -> dict[str, Any]:
     values = {measure.name: measure.to_json(face.values[measure.name]) for measure in MEASURES}
-    return {"id": face.id, "confidence": round(face.confidence, 3), **values}
+    return {
+        "id": face.id,
+        "is_main": face.is_main,
+        "confidence": round(face.confidence, 3),
+    } | values

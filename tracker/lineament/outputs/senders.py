@@ -1,4 +1,4 @@
-"""Live output over UDP, of the face with the lowest id: FaceOSC and opentrack."""
+"""Live output over UDP, of the main face: FaceOSC and opentrack."""
 
 import contextlib
 import math
@@ -47,7 +47,7 @@ class _Sender(Sink):
     def _datagram(self, face: Face | None) -> bytes | None: ...
 
     def write(self, entry: Entry) -> None:
-        if datagram := self._datagram(entry.result.face(None)):
+        if datagram := self._datagram(entry.result.main_face):
             with contextlib.suppress(OSError):  # a receiver that is not there yet stops nothing
                 self._socket.sendto(datagram, self._address)
 

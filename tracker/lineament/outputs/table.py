@@ -38,6 +38,8 @@ class Output:
     is_labels: bool = False
     """It takes only still images, keeps the labels that it has, and adds those that it lacks."""
     has_sidecar: bool = False
+    reads_pictures: bool = True
+    """If no output of a run does, its frames are kept only in grey."""
 
     @property
     def is_stored(self) -> bool:
@@ -53,6 +55,17 @@ _ROWS = (
         sink="lineament.outputs.csv_table:CsvTable",
         suffixes=(".csv",),
         has_sidecar=True,
+        reads_pictures=False,
+    ),
+    Output(
+        name="events",
+        label="Events",
+        summary="A table of each face's spans of presence and blinks, and of the cuts.",
+        kind=Kind.FILE,
+        sink="lineament.outputs.events_table:EventsTable",
+        suffixes=(".events.csv",),
+        has_sidecar=True,
+        reads_pictures=False,
     ),
     Output(
         name="video",
@@ -69,6 +82,7 @@ _ROWS = (
         summary="Print a line of JSON for each frame.",
         kind=Kind.STANDARD_OUTPUT,
         sink="lineament.outputs.json_lines:JsonLines",
+        reads_pictures=False,
     ),
     Output(
         name="pts",
@@ -90,18 +104,20 @@ _ROWS = (
     Output(
         name="osc",
         label="FaceOSC",
-        summary="Send the first face as FaceOSC.",
+        summary="Send the main face as FaceOSC.",
         kind=Kind.UDP,
         sink="lineament.outputs.senders:FaceOsc",
         port=8338,
+        reads_pictures=False,
     ),
     Output(
         name="opentrack",
         label="opentrack",
-        summary="Send the first face's pose to opentrack.",
+        summary="Send the main face's pose to opentrack.",
         kind=Kind.UDP,
         sink="lineament.outputs.senders:Opentrack",
         port=4242,
+        reads_pictures=False,
     ),
 )
 

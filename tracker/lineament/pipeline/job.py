@@ -1,25 +1,18 @@
 """Tracking one source from its start to its end, into a run."""
 
 import threading
-from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from time import perf_counter
 
-from lineament.finding.background_search import BackgroundSearch
 from lineament.outputs.table import OUTPUTS, Kind
+from lineament.pipeline.playthrough import play_through
 from lineament.pipeline.run import Report, Run
-from lineament.result import Result, track_frame
-from lineament.sources.frames import Frame, Source
+from lineament.result import Result
+from lineament.sources.frames import Source
 from lineament.sources.images import Stills
 from lineament.tracker import Tracker
-
-# Enough frames ahead for decoding to go on while the tracker searches.
-_READ_AHEAD_BYTES = 9 << 20
-_FEWEST_FRAMES_AHEAD = 2
-_MOST_FRAMES_AHEAD = 8
 
 
 def run_job(
@@ -56,34 +49,15 @@ def _track(
     """False if it was stopped."""
     # Whoever receives a live output expects a file at its own speed.
     paced = any(OUTPUTS[name].kind is Kind.UDP for name in run.request.streams)
-    with ExitStack() as stack:
-        tracker.background = None
-        if source.live:
-            tracker.background = stack.enter_context(closing(BackgroundSearch()))
-        tracker.reset()
-        began = None
-        for frame in stack.enter_context(closing(_frames(source))):
-            began = began or perf_counter()
-            early = began + frame.time - perf_counter() if paced else 0
+    results = play_through(source, tracker, run.request.span, run.needs_trace, run.needs_colour)
+    origin = None
+    with closing(results):
+        for result in results:
+            if origin is None:
+                origin = perf_counter() - result.frame.time
+            early = origin + result.frame.time - perf_counter() if paced else 0
             if stop.wait(max(0, early)):
                 return False
-            result = track_frame(tracker, frame, run.needs_trace)
             run.write(result)
             listen(result)
     return True
-
-
-def _frames(source: Source) -> Generator[Frame, None, None]:
-    """A file is decoded on another thread, a few frames ahead of the tracker."""
-    frames: Iterator[Frame] = source.frames()
-    if source.live:
-        yield from frames
-        return
-    with ThreadPoolExecutor(1, "lineament-decode") as decoder:
-        ahead = deque([decoder.submit(next, frames, None)])
-        while frame := ahead.popleft().result():
-            affordable = _READ_AHEAD_BYTES // frame.image.nbytes
-            wanted = min(max(affordable, _FEWEST_FRAMES_AHEAD), _MOST_FRAMES_AHEAD)
-            while len(ahead) < wanted:
-                ahead.append(decoder.submit(next, frames, None))
-            yield frame

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from numba.core import event
 
+from lineament.measures import two_sided_smoothing
 from lineament.model.files import model_digest
 from lineament.model.model import Model
 from lineament.settings import Settings
@@ -49,6 +50,7 @@ def _warm_tracker(settings: Settings) -> Tracker:
     tracker = Tracker(**vars(settings))
     tracker.watch_cap = True
     tracker.warm_up()
+    two_sided_smoothing.warm_up()
     return tracker
 
 

@@ -27,35 +27,54 @@ class Plan:
     """The files in the folders that no task takes, though they may be media, each with why."""
 
 
-def plan(sources: list[str], destinations: Mapping[str, str], request: Request) -> Plan:
+@dataclass(frozen=True)
+class _Input:
+    """One task's source."""
+
+    source: str
+    within: Path = Path()
+    """The subfolders that its outputs go into."""
+    is_from_folder: bool = False
+    """It is a video that was not named, but found."""
+
+
+def plan(
+    sources: list[str], destinations: Mapping[str, str], request: Request, recursive: bool = False
+) -> Plan:
     """A folder gives one task for its stills, and one for each of its videos.
 
     `destinations` are the stored outputs' paths as they were typed. One names a folder if there
-    are several tasks, if it ends in a slash, or if it is a folder already.
+    are several tasks, if it ends in a slash, or if it is a folder already. With `recursive`,
+    subfolders are taken too, and their outputs go into subfolders of the same names.
     """
     planned = Plan()
-    expanded: list[str] = []
+    inputs: list[_Input] = []
     for source in sources:
-        if _is_folder(source):
-            expanded += _expand(source, destinations, planned.skipped)
+        if not _is_folder(source):
+            inputs.append(_Input(source))
+        elif recursive:
+            within = Path(Path(source).resolve().name if len(sources) > 1 else "")
+            inputs += _expand_tree(source, within, destinations, planned.skipped)
         else:
-            expanded.append(source)
-    several = len(sources) > 1 or expanded != sources
-    names = _names(expanded)
+            inputs += _expand(source, Path(), destinations, planned.skipped) or [_Input(source)]
+    several = len(sources) > 1 or [each.source for each in inputs] != sources
+    several_stills = sum(not each.is_from_folder for each in inputs) > 1
+    names = _names(inputs)
     if destinations:
         _require_distinct(names)
-    for source, name in zip(expanded, names, strict=True):
+    for each, name in zip(inputs, names, strict=True):
         paths = {}
-        for output, typed in destinations.items():
-            if OUTPUTS[output].is_labels and source not in sources:
-                continue  # a video in a folder: the labels are for the stills beside it
-            if OUTPUTS[output].kind is Kind.FOLDER:
-                is_one_of_several = len(sources) > 1 and _is_folder(source)
-                paths[output] = Path(typed, name) if is_one_of_several else Path(typed)
+        for output_name, typed in destinations.items():
+            output = OUTPUTS[output_name]
+            if output.is_labels and each.is_from_folder:
+                continue  # the labels are for the stills beside it
+            if output.kind is Kind.FOLDER:
+                is_one_of_several = len(sources) > 1 and _is_folder(each.source) and not recursive
+                paths[output.name] = Path(typed, name if is_one_of_several else each.within)
             else:
-                shared = len(sources) > 1 if OUTPUTS[output].is_labels else several
-                paths[output] = _file_path(typed, name + OUTPUTS[output].suffixes[0], shared)
-        planned.tasks.append(Task(source, replace(request, paths=paths, resumable=several)))
+                shared = several_stills if output.is_labels else several
+                paths[output.name] = _file_path(typed, f"{name}{output.suffixes[0]}", shared)
+        planned.tasks.append(Task(each.source, replace(request, paths=paths, resumable=several)))
     return planned
 
 
@@ -63,35 +82,57 @@ def _is_folder(source: str) -> bool:
     return source != "demo" and not is_url(source) and os.path.isdir(source)
 
 
-def _expand(folder: str, destinations: Mapping[str, str], skipped: dict[Path, str]) -> list[str]:
+def _expand_tree(
+    root: str, within: Path, destinations: Mapping[str, str], skipped: dict[Path, str]
+) -> list[_Input]:
+    """Hidden folders and links are left out, and so is the one for this run's own videos."""
+    own = Path(destinations["video"]).resolve() if "video" in destinations else None
+    inputs = []
+
+    def note_unreadable(error: OSError) -> None:
+        skipped[Path(error.filename)] = str(error.strerror)
+
+    for folder, subfolders, _ in os.walk(root, onerror=note_unreadable):
+        subfolders[:] = sorted(
+            name
+            for name in subfolders
+            if not name.startswith(".") and Path(folder, name).resolve() != own
+        )
+        inputs += _expand(folder, within / os.path.relpath(folder, root), destinations, skipped)
+    return inputs or [_Input(root)]
+
+
+def _expand(
+    folder: str, within: Path, destinations: Mapping[str, str], skipped: dict[Path, str]
+) -> list[_Input]:
     """The folder itself, for its stills, and its videos. What is left out joins `skipped`."""
     contents = folders.contents(Path(folder))
     skipped |= dict.fromkeys(contents.skipped, "it is no known kind of image or video")
+    stills = [_Input(folder, within)] if contents.stills else []
     for_videos = [typed for name, typed in destinations.items() if not OUTPUTS[name].is_labels]
-    only_labels = bool(destinations) and not for_videos
+    if destinations and not for_videos:
+        skipped |= dict.fromkeys(contents.videos, "labels are for still images")
+        return stills
     # A moving GIF among photographs must not turn the one table that was asked for into an error.
     only_animations = all(video.suffix.lower() in IMAGE_SUFFIXES for video in contents.videos)
-    into_one_file = any(map(_names_a_file, for_videos))
-    if only_labels:
-        skipped |= dict.fromkeys(contents.videos, "labels are for still images")
-        return [folder]
-    if contents.stills and only_animations and into_one_file:
+    if stills and only_animations and any(map(_names_a_file, for_videos)):
         skipped |= dict.fromkeys(contents.videos, "it moves, so it needs a folder for its outputs")
-        return [folder]
-    videos = [str(video) for video in contents.videos]
-    return [folder, *videos] if contents.stills or not videos else videos
+        return stills
+    return stills + [_Input(str(video), within, is_from_folder=True) for video in contents.videos]
 
 
-def _names(sources: list[str]) -> list[str]:
-    """What each source's outputs are called. Namesakes add their folder and their suffix."""
-    stems = ["stream" if is_url(source) else Path(source).resolve().stem for source in sources]
-    counts = Counter(stem.casefold() for stem in stems)
+def _names(inputs: list[_Input]) -> list[str]:
+    """Each one's outputs, with their subfolders. Namesakes add their folder and their suffix."""
+    plain = [
+        str(each.within / ("stream" if is_url(each.source) else Path(each.source).resolve().stem))
+        for each in inputs
+    ]
+    counts = Counter(name.casefold() for name in plain)
     names = []
-    for source, stem in zip(sources, stems, strict=True):
-        if counts[stem.casefold()] == 1 or is_url(source):  # a URL may hold a password
-            names.append(stem)
-        else:
-            names.append("-".join(Path(source).resolve().parts[-2:]))
+    for each, name in zip(inputs, plain, strict=True):
+        if counts[name.casefold()] > 1 and not is_url(each.source):  # a URL may hold a password
+            name = str(each.within / "-".join(Path(each.source).resolve().parts[-2:]))
+        names.append(name)
     return names
 
 

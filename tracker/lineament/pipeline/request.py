@@ -7,6 +7,7 @@ from pathlib import Path
 from lineament.errors import OutputError
 from lineament.outputs.base import Options
 from lineament.outputs.table import OUTPUTS, Kind
+from lineament.pipeline.playthrough import Span
 from lineament.sources.frames import Source
 from lineament.sources.images import Stills
 
@@ -20,6 +21,7 @@ class Request:
     streams: Mapping[str, int] = field(default_factory=dict)
     """The others, each with its port if it has one, or else 0."""
     options: Options = field(default_factory=Options)
+    span: Span = field(default_factory=Span)
     resumable: bool = False
     """Write a sidecar even with no table, so that a rerun knows what is finished."""
     all_or_nothing: bool = False

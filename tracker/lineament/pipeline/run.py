@@ -1,12 +1,14 @@
 """One source's outputs, from opening to closing. Whatever is stored or sent passes here."""
 
 import pkgutil
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lineament.errors import message_of
+from lineament.measures.events import Event, EventFinder, FaceSummary
 from lineament.outputs.base import Entry, Sink, Target
 from lineament.outputs.table import OUTPUTS
 from lineament.pipeline.loading import TrackerInfo
@@ -64,6 +66,8 @@ class Run:
         self._earlier_problems = len(source.problems) if source.live else 0
         self._origin: float | None = None
         self._last_index: int | None = None
+        self._events = EventFinder()
+        self._summaries: dict[int, FaceSummary] = defaultdict(FaceSummary)
         self._stored: dict[str, Sink] = {}
         self._streams: list[Sink] = []
 
@@ -105,6 +109,10 @@ class Run:
         return "video" in self._stored and self.look.needs_trace
 
     @property
+    def needs_colour(self) -> bool:
+        return any(OUTPUTS[name].reads_pictures for name in [*self._stored, *self.request.streams])
+
+    @property
     def encode_seconds(self) -> float:
         """What the latest frame of its video took."""
         return self._stored["video"].timings.get("encode", 0.0) if "video" in self._stored else 0.0
@@ -134,8 +142,15 @@ class Run:
         if self.frames == 0:
             self._reservation.begin(self._account())
         self.frames += 1
+        if not result.frame.still:  # whose ids mean nothing from one to the next
+            self._sum_up(self._events.update(entry.moment, result.faces))
         for sink in self._stored.values():
             sink.write(entry)
+
+    def _sum_up(self, events: list[Event]) -> None:
+        for event in events:
+            if event.face_id is not None:
+                self._summaries[event.face_id].add(event)
 
     def _entry(self, result: Result, time: float) -> Entry:
         if self._origin is None:
@@ -155,6 +170,7 @@ class Run:
                 sink.close()
             except Exception as raised:
                 error = error or raised
+        self._sum_up(self._events.finish())
         written = [name for name, sink in self._stored.items() if sink.has_written]
         try:
             if self.frames and whole and error is None:
@@ -200,6 +216,16 @@ class Run:
             "dropped": self.dropped,
             "problems": problems,
             "notes": self._notes,
+            "faces": [
+                {
+                    "id": id_,
+                    "seconds_seen": round(summary.seconds_seen, 3),
+                    "blinks": summary.blinks,
+                    "blinks_per_minute": round(summary.blinks_per_minute, 1),
+                    "closures": summary.closures,
+                }
+                for id_, summary in sorted(self._summaries.items())
+            ],
         }
 
 

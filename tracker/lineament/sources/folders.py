@@ -48,6 +48,10 @@ def _visible_files(folder: Path) -> list[Path]:
     return sorted(files, key=_natural_order)
 
 
+def has_subfolders(folder: Path) -> bool:
+    return any(not path.name.startswith(".") and path.is_dir() for path in folder.iterdir())
+
+
 def _natural_order(path: Path) -> list[int | str]:
     parts = re.split(r"([0-9]+)", path.name.casefold())  # text and numbers, by turns
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]

@@ -72,7 +72,10 @@ class Stills(Source):
         super().__init__(str(path))
         self.paths = folders.contents(path).stills if path.is_dir() else [path]
         if not self.paths:
-            raise SourceError(f"There are no images in {path}.")
+            advice = (
+                " `track --recursive` takes its subfolders." if folders.has_subfolders(path) else ""
+            )
+            raise SourceError(f"There are no images in {path}.{advice}")
         names = {picture.name for picture in (self.paths if only is None else only)}
         self._indices = [index for index, still in enumerate(self.paths) if still.name in names]
         self.frame_count = len(self._indices)

@@ -51,6 +51,7 @@ class Sound(ABC):
     def __init__(self) -> None:
         self._unread = np.zeros((2, 0), np.float32)
         self._unread_start = 0  # in samples
+        self._slack = 0  # none until the first samples are placed exactly
 
     @abstractmethod
     def time_of(self, frame: Frame) -> float:
@@ -69,14 +70,15 @@ class Sound(ABC):
         filled = 0
         while filled < count and self._has_unread():
             lead = self._unread_start - (round(time * RATE) + filled)
-            if lead > _SLACK_SAMPLES:  # a gap, which stays silent
+            if lead > self._slack:  # a gap, which stays silent
                 filled += lead
-            elif lead < -_SLACK_SAMPLES:  # samples whose time has passed
+            elif lead < -self._slack:  # samples whose time has passed
                 self._take(-lead)
             else:
                 piece = self._take(count - filled)
                 result[:, filled : filled + piece.shape[1]] = piece
                 filled += piece.shape[1]
+                self._slack = _SLACK_SAMPLES
         return result
 
     def _has_unread(self) -> bool:
@@ -112,6 +114,7 @@ class FileSound(Sound):
             self._chunks.close()
             self._chunks = self._decode_from(time - _SEEK_EARLY_SECONDS)
             self._unread = self._unread[:, :0]
+            self._slack = 0
         self._last_end = time + count / RATE
         return super().read(time, count)
 

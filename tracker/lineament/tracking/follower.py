@@ -3,63 +3,52 @@
 import math
 from collections.abc import Iterator
 from time import perf_counter
-from typing import NamedTuple
 
 import numpy as np
 
 from lineament.arrays import Floats, Image
 from lineament.finding.background_search import BackgroundSearch
-from lineament.finding.search import Search, SearchRequest
-from lineament.fitters.base import Fit
+from lineament.finding.search import LONGEST_SWEEP_SECONDS, Search, SearchRequest
 from lineament.model.files import scout_of
 from lineament.settings import Settings
 from lineament.shapes.boxes import shape_in_box
 from lineament.shapes.spot import Spot
-from lineament.tracking.aligner import Aligner
+from lineament.tracking.candidates import (
+    OVERHANG,
+    Candidate,
+    CandidateFitter,
+    is_taken,
+    shift_inside,
+)
 from lineament.tracking.clock import Clock
-from lineament.tracking.observation import Observation
+from lineament.tracking.cuts import CutDetector
+from lineament.tracking.observation import Observation, Sightings
 from lineament.tracking.track import GRACE_SECONDS, Track, shifted
-
-ACQUIRE_CONFIDENCE = 0.95
-KEEP_CONFIDENCE = 0.5
-
-_SMALLEST_FACE_PIXELS = 20
-_OVERHANG = 0.25  # face widths by which a face's centre may lie outside the frame
-_SURPRISING_MOVE = 0.12  # face widths; a face that is this far from expected is fitted again
 
 # How often a lost face is looked for where it was.
 _RETRY_SECONDS = 0.2
 _RETRY_SECONDS_AT_THE_EDGE = _RETRY_SECONDS / 3
 
-# With no room for more, how often we look whether a face is left out, and how long that holds.
-_CAP_CHECK_SECONDS = 1.0
-_CAPPED_SECONDS = 3.5
-
-
-class _Claim(NamedTuple):
-    """A track's fit in this frame. Claims sort by how far they are from what was expected."""
-
-    surprise: float
-    id: int
-    track: Track
-    fit: Fit
-    spot: Spot
+# With no room for more, a face this many times as wide as the smallest takes that one's place.
+_MUCH_WIDER = 1.5
+_WIDER_FACE_CHECK_SECONDS = 0.4
+_CAPPED_SECONDS = 4.0  # how long a face that was left out is believed to stay
 
 
 class Follower:
     """Turns frames into observations: a raw fit for each face, under an id that stays with it."""
 
-    def __init__(self, aligner: Aligner, settings: Settings) -> None:
-        self.aligner = aligner
+    def __init__(self, fitter: CandidateFitter, settings: Settings) -> None:
+        self.fitter = fitter
         self.settings = settings
         self.background: BackgroundSearch | None = None
         self.watch_cap = False
+        self.longest_sweep_seconds = LONGEST_SWEEP_SECONDS
         self.detect_seconds = 0.0
         """What the last update spent on new faces."""
         self.refine_seconds = 0.0
         """What it spent on refining the fits of known ones."""
         self._search = Search()
-        self._trace = False
         self.reset()
 
     def reset(self) -> None:
@@ -68,16 +57,18 @@ class Follower:
         self._next_id = 0
         self._size = (0, 0)
         self._clock = Clock()
+        self._cuts = CutDetector()
+        self._shot = 0
         self._searched_at = -math.inf
         self._left_out_at = -math.inf
         self._search.reset()
         if self.background:
             self.background.reset()
 
-    def warm_up(self, fit: Fit) -> None:
-        """Load the kernels of following and searching now. Any fit will do."""
-        Spot.of(fit.points)
-        self._search.warm_up(scout_of(self.aligner.model))
+    def warm_up(self, image: Image) -> None:
+        """Load the search's network and kernels now."""
+        CutDetector().is_cut(image)
+        self._search.warm_up(scout_of(self.fitter.aligner.model))
 
     @property
     def capped(self) -> bool:
@@ -88,153 +79,160 @@ class Follower:
     def _is_full(self) -> bool:
         return len(self._tracks) >= self.settings.max_faces
 
-    def update(self, image: Image, time: float | None, trace: bool) -> list[Observation]:
-        """The faces in the next frame, by id."""
-        afresh = self._clock.advance(time)
-        size = image.shape[1], image.shape[0]
-        if size != self._size:
-            afresh = True
-            self._size = size
-            self._tracks = []
-            self._lost = []
-        self._trace = trace
+    def update(self, image: Image, time: float | None) -> Sightings:
+        afresh = self._advance(image, time)
+        self.fitter.refining_seconds = 0.0
         self._follow(image, afresh)
+        self.refine_seconds = self.fitter.refining_seconds
 
         began = perf_counter()
-        if not self._is_full or self._is_cap_check_due():
+        if afresh or self._is_search_due():
             self._acquire(image, afresh)
         self.detect_seconds = perf_counter() - began
 
+        now = self._clock.now
         self._tracks.sort(key=lambda track: track.id)
-        return [
+        observations = [
             Observation(
                 id=track.id,
                 fit=track.fit,
-                frame_size=size,
-                clock=self._clock.now,
+                spot=track.spot,
+                frame_size=self._size,
+                clock=now,
                 seconds=track.seconds_followed,
             )
             for track in self._tracks
         ]
+        return Sightings(observations=observations, clock=now, shot=self._shot, afresh=afresh)
+
+    def _advance(self, image: Image, time: float | None) -> bool:
+        """Move on to the next frame. True if it does not follow from the last."""
+        is_break = self._clock.advance(time)
+        is_cut = self._cuts.is_cut(image)
+        if is_cut:
+            self._shot += 1
+        size = image.shape[1], image.shape[0]
+        is_resized = size != self._size
+        if is_resized:
+            self._size = size
+            self._tracks = []
+            self._lost = []
+        return is_break or is_cut or is_resized
 
     def _follow(self, image: Image, afresh: bool) -> None:
         """Fit every known face from where it is expected. Those that do not show become lost."""
         now = self._clock.now
-        if len(self._tracks) > self.settings.max_faces:
-            self._left_out_at = now
-        tracks = self._tracks[: self.settings.max_faces]
-        needed = ACQUIRE_CONFIDENCE if afresh else KEEP_CONFIDENCE
-        starts = np.array([track.expected(now) for track in tracks])
-        fits = self.aligner.fitter.fit(image, starts, tracking=not afresh, trace=self._trace)
-        self.refine_seconds = 0.0
-        claims = [
-            self._claim(image, track, fit, needed) for track, fit in zip(tracks, fits, strict=True)
-        ]
+        while len(self._tracks) > self.settings.max_faces:
+            self._leave_out(self._least_wanted())
+        starts = np.array([track.expected(now) for track in self._tracks])
+        claims = []
+        for track, found in zip(
+            self._tracks, self.fitter.follow(image, starts, afresh), strict=True
+        ):
+            if found and track.looks_like(found, self._shot):
+                claims.append((track, found))
+            else:
+                self._lost.append(track)
         # When two tracks land on one face, it belongs to the one that expected it there.
         self._tracks = []
-        for _, _, track, fit, spot in sorted(claims):
-            if not self._is_new_face(fit, spot, needed):
+        for track, found in sorted(claims, key=lambda claim: claim[1].surprise):
+            if self._is_taken(found.spot):
                 self._lost.append(track)
                 continue
             if afresh:
-                track.resume(fit, now)
+                track.resume(found, now, self._shot)
             else:
-                track.follow(fit, spot, now)
+                track.follow(found, now)
             self._tracks.append(track)
 
-    def _claim(self, image: Image, track: Track, fit: Fit, needed: float) -> _Claim:
-        """A fit that is weak, or far from its start, gets a second try with all the stages."""
-        self.refine_seconds += fit.refining_seconds
-        expected = Spot.of(fit.start)
-        spot = Spot.of(fit.points)
-        is_weak = fit.confidence < needed
-        if is_weak or spot.mismatch(expected) > _SURPRISING_MOVE:
-            again = self._fit_afresh(image, fit.start if is_weak else fit.points)
-            self.refine_seconds += again.refining_seconds
-            if again.confidence >= min(fit.confidence, ACQUIRE_CONFIDENCE):
-                fit = again
-                spot = Spot.of(again.points)
-        return _Claim(spot.mismatch(expected), track.id, track, fit, spot)
-
-    def _is_cap_check_due(self) -> bool:
-        return self.watch_cap and self._clock.now - self._searched_at >= _CAP_CHECK_SECONDS
+    def _is_search_due(self) -> bool:
+        if not self._is_full or self.watch_cap or self.background:
+            return True
+        return self._clock.now - self._searched_at >= _WIDER_FACE_CHECK_SECONDS
 
     def _acquire(self, image: Image, afresh: bool) -> None:
-        """Take up lost and new faces while there is room."""
+        """Take up lost and new faces, while there is room or they are much wider than another."""
         now = self._clock.now
         self._searched_at = now
         self._lost = [track for track in self._lost if now - track.seen_at < GRACE_SECONDS]
         for start in self._starts_to_try(image, afresh):
             if self._is_taken(Spot.of(start)):
                 continue
-            fit = self._fit_afresh(image, start)
-            spot = Spot.of(fit.points)
-            if not self._is_new_face(fit, spot, ACQUIRE_CONFIDENCE):
+            found = self.fitter.find(image, start)
+            if found is None or self._is_taken(found.spot):
                 continue
-            if self._is_full:
+            if found.spot.width < self._width_to_get_in():
                 self._left_out_at = now
                 return
-            self._tracks.append(self._track_for(fit, spot))
+            track = self._track_for(found)
+            if track is None:
+                continue
+            if self._is_full:
+                self._leave_out(self._least_wanted())
+            self._tracks.append(track)
             if self._is_full and not self.watch_cap:
                 return
 
     def _starts_to_try(self, image: Image, afresh: bool) -> Iterator[Floats]:
         """Where the lost faces were, and then what the search proposes."""
         now = self._clock.now
-        for track in list(self._lost):
+        least_width = self._width_to_get_in()
+        wanted_back = [track for track in self._lost if track.spot.width >= least_width]
+        for track in wanted_back:
             # A face that left the frame will come back in where it went out.
             start = track.expected(now)
-            inwards = self._shift_inside(Spot.of(start), _OVERHANG / 2)
+            inwards = shift_inside(image, Spot.of(start), OVERHANG / 2)
             period = _RETRY_SECONDS_AT_THE_EDGE if inwards else _RETRY_SECONDS
             just_lost = now - track.seen_at < _RETRY_SECONDS
             if just_lost or now - track.tried_at >= period:
                 track.tried_at = now
                 yield shifted(start, inwards)
-        model = self.aligner.model
+        model = self.fitter.aligner.model
         request = SearchRequest(
             image=image,
             clock=now,
             scout=scout_of(model),
             effort=self.settings.search_effort,
             tracked=[track.spot for track in self._tracks],
-            lost=[track.spot for track in self._lost],
+            lost=[track.spot for track in wanted_back if track in self._lost],
             afresh=afresh,
+            least_width=0.0 if self.watch_cap else self._width_to_get_in(),
+            longest_sweep_seconds=self.longest_sweep_seconds,
         )
         for box, roll in (self.background or self._search).proposals(request):
             yield shape_in_box(model.face_space, box, roll)
 
-    def _track_for(self, fit: Fit, spot: Spot) -> Track:
-        """The lost track that this face most likely is, or a new one."""
+    def _track_for(self, found: Candidate) -> Track | None:
+        """The nearest lost track that looks like this face, or a new one. None puts that off."""
         now = self._clock.now
-        near = [track for track in self._lost if track.could_be_at(spot, now)]
-        if near:
-            track = min(near, key=lambda track: spot.mismatch(track.spot))
+        near = [track for track in self._lost if track.could_be_at(found.spot, now)]
+        alike = [track for track in near if track.looks_like(found, self._shot)]
+        if alike:
+            track = min(alike, key=lambda track: found.spot.mismatch(track.spot))
             self._lost.remove(track)
-            track.resume(fit, now)
+            track.resume(found, now, self._shot)
+        elif any(track.may_yet_match(found, now, self._shot) for track in near):
+            return None
         else:
-            track = Track(self._next_id, fit, now)
+            track = Track(self._next_id, found, now, self._shot)
             self._next_id += 1
         return track
 
-    def _fit_afresh(self, image: Image, start: Floats) -> Fit:
-        return self.aligner.fitter.fit(image, start[None], trace=self._trace)[0]
+    def _least_wanted(self) -> Track:
+        """The smallest face, unless the user has picked that one."""
+        picked = self.settings.main_face
+        return min(self._tracks, key=lambda track: (track.id == picked, track.spot.width))
 
-    def _is_new_face(self, fit: Fit, spot: Spot, least_confidence: float) -> bool:
-        """Whether a fit lies on a face that no track holds in this frame."""
-        return (
-            fit.confidence >= least_confidence
-            and spot.width >= _SMALLEST_FACE_PIXELS
-            and not self._shift_inside(spot, -_OVERHANG)
-            and not self._is_taken(spot)
-        )
+    def _width_to_get_in(self) -> float:
+        if not self._is_full:
+            return 0.0
+        track = self._least_wanted()
+        return math.inf if track.id == self.settings.main_face else _MUCH_WIDER * track.spot.width
+
+    def _leave_out(self, track: Track) -> None:
+        self._tracks.remove(track)
+        self._lost.append(track)
+        self._left_out_at = self._clock.now
 
     def _is_taken(self, spot: Spot) -> bool:
-        return any(spot.overlaps(track.spot) for track in self._tracks)
-
-    def _shift_inside(self, spot: Spot, margin: float) -> complex:
-        """The shift that brings a face's centre `margin` of its width inside the frame."""
-        width, height = self._size
-        edge = margin * spot.width
-        x = min(max(spot.x, edge), width - edge)
-        y = min(max(spot.y, edge), height - edge)
-        return complex(x - spot.x, y - spot.y)
+        return is_taken(spot, (track.spot for track in self._tracks))

@@ -76,6 +76,21 @@ def test_an_unexpected_error_of_a_source_is_a_message(watched, when):
     assert "KeyError" in watched.status.error
 
 
+def test_an_error_in_every_frame_is_told_once_and_can_pass(watched, monkeypatch):
+    failures = []
+
+    def fail(*_):
+        failures.append(None)
+        raise DeviceError("the GPU failed")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("lineament.pipeline.session.track_frame", fail)
+        watched.session.open(lambda: lineament.open_source("demo"), loop=True)
+        wait_until(lambda: len(failures) > 5)
+    wait_until(lambda: watched.results)
+    assert watched.errors == ["the GPU failed"]
+
+
 def test_every_setting_applies_while_it_runs(watched, rolled):
     watched.open_paused(rolled)
     near = watched.results[-1].faces[0].pose.position[2]

@@ -9,7 +9,7 @@ from time import perf_counter
 from typing import NamedTuple
 
 from lineament.drawing.look import Look
-from lineament.errors import LineamentError, OutputError, message_of
+from lineament.errors import OutputError, message_of
 from lineament.finding.background_search import BackgroundSearch
 from lineament.pipeline.fitter_loader import FitterLoader
 from lineament.pipeline.inbox import Inbox
@@ -184,18 +184,23 @@ class Session:
     # The rest runs on the tracker's thread.
 
     def _run(self) -> None:
+        """If this thread died, the picture would freeze, and a recording would never end."""
+        frames_fail_with = None
         while work := self._inbox.take():
-            # If this thread died, the picture would freeze, and a recording would never end.
             try:
                 if isinstance(work, PlayedFrame):
                     self._play(work)
+                    frames_fail_with = None
                 else:
                     work()
             except Exception as error:
-                if not isinstance(error, LineamentError):
-                    _log.debug("Unexpected error", exc_info=True)
-                self._listener.error(message_of(error))
-                self._listener.changed()
+                message = message_of(error)
+                if message != frames_fail_with:  # once, and not for every frame
+                    _log.debug("The tracker's thread met an error", exc_info=True)
+                    self._listener.error(message)
+                    self._listener.changed()
+                if isinstance(work, PlayedFrame):
+                    frames_fail_with = message
 
     def _play(self, played: PlayedFrame) -> None:
         if self._tracker and played.jumped and played.paused:  # in play, faces may carry over

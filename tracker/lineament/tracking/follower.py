@@ -31,7 +31,7 @@ _RETRY_SECONDS_AT_THE_EDGE = _RETRY_SECONDS / 3
 
 # With no room for more, a face this many times as wide as the smallest takes that one's place.
 _MUCH_WIDER = 1.5
-_WIDER_FACE_CHECK_SECONDS = 0.4
+_WIDER_FACE_CHECK_SECONDS = 0.6
 _CAPPED_SECONDS = 4.0  # how long a face that was left out is believed to stay
 
 

@@ -30,14 +30,17 @@ class MainFace:
 
     def update(self, sightings: Sightings, rule: str | int) -> int | None:
         """The main face's id. `rule` may be an id: while that is absent, the largest stands in."""
-        by_id = {observation.id: observation for observation in sightings.observations}
+        observations = sightings.observations
+        if len(observations) == 1 and observations[0].id == self._id:  # as in most frames
+            return self._hold(observations[0].id, sightings)
+        by_id = {observation.id: observation for observation in observations}
         if isinstance(rule, int) and rule in by_id:
             return self._hold(rule, sightings)
         if not by_id:
             return None
         lead = _LEADS["largest" if isinstance(rule, int) else rule]
-        first = sightings.observations[0].spot
-        best = max(sightings.observations, key=lambda observation: lead(observation.spot, first))
+        first = observations[0].spot
+        best = max(observations, key=lambda observation: lead(observation.spot, first))
         if sightings.afresh:
             self._unchallenged_at = -math.inf
         if self._id not in by_id:

@@ -80,4 +80,5 @@ class Track:
 
 
 def shifted(shape: Floats, shift: complex) -> Floats:
-    return shape + np.array((shift.real, shift.imag), np.float32)
+    """Of a contiguous float32 shape. As complex numbers, its points move in one operation."""
+    return (shape.view(np.complex64) + shift).view(np.float32)

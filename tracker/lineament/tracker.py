@@ -135,7 +135,11 @@ class Tracker:
 
         `trace` fills each face's `fit.steps`.
         """
-        return self.measure(self.observe(image, time, trace))
+        sightings = self.observe(image, time, trace)
+        began = perf_counter()
+        faces = self.measure(sightings)
+        self.timings["fit"] += perf_counter() - began
+        return faces
 
     def observe(self, image: Image, time: float | None, trace: bool) -> Sightings:
         """The first half of `update`: find the faces, and fit them."""

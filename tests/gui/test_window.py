@@ -6,7 +6,6 @@ import weakref
 from pathlib import Path
 
 import cv2
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,60 +13,16 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QWheelEvent
 from PySide6.QtWidgets import QDialog, QLabel
 
-from fake_sources import ScriptedCamera, flash_and_beep, make_video
+from fake_sources import ScriptedCamera, flash_and_beep
 from helpers import distance, frames_of, scene
 from lineament.drawing.map_sheet import tile_corners
 from lineament.pipeline.player import Playback
 from lineament.settings import Settings
-from lineament.sources import cameras
-from lineament_app.gui import theme
 from lineament_app.gui.preferences import Preferences
-from lineament_app.gui.window import Window
 
 LEFT = Qt.MouseButton.LeftButton
 PLAIN = Qt.KeyboardModifier.NoModifier
 HEAD = scene((200, 240, 1.8))
-
-
-@pytest.fixture
-def until(qtbot):
-    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=60000)
-
-
-@pytest.fixture
-def launch(qapp, until, tmp_path, monkeypatch):
-    monkeypatch.setattr(cameras, "enumerate_cameras", lambda _: [])
-    theme.apply(qapp)
-    windows = []
-
-    def open_window(source="demo", face=True, **given):
-        window = Window(Preferences(tmp_path / "settings.json"), given)
-        windows.append(window)
-        window.recording.folder = tmp_path / "out"
-        window.saved = []
-        window.state.saved.connect(window.saved.append)
-        window.resize(1280, 720)
-        window.show()
-        window.state.open(source and str(source))
-        if face:
-            until(lambda: window.state.face)
-        return window
-
-    yield open_window
-    for window in windows:
-        window.close()
-        window.deleteLater()
-
-
-@pytest.fixture
-def clip(tmp_path):
-    return make_video(tmp_path / "clip.mp4", np.arange(60) / 30, beep_at=1.5)
-
-
-@pytest.fixture
-def still(tmp_path):
-    cv2.imwrite(str(tmp_path / "two.png"), scene((170, 240, 1.8), (470, 240, 1.4)))
-    return tmp_path / "two.png"
 
 
 def on_stage(window, point):

@@ -1,13 +1,15 @@
 """Antialiased, sub-pixel marks on a BGR picture."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lineament.arrays import Floats, Image
+from lineament.arrays import Floats, Image, Ints
+from lineament.drawing.colours import Colour as Colour
+from lineament.drawing.styles import Pen
 
-Colour = tuple[int, int, int]
-"""Blue, green, red."""
 Size = tuple[int, int]
 """Width and height."""
 
@@ -25,6 +27,7 @@ GREY = (165, 158, 152)
 PANEL = (38, 33, 30)
 BACKGROUND = (24, 20, 18)
 
+_FACE_COLOURS = (SKY, YELLOW, PINK, GREEN, WHITE, ORANGE)
 STEP_COLOURS = {
     "capture": GREY,
     "detect": ORANGE,
@@ -43,6 +46,11 @@ _FARTHEST_PIXEL = 1e5
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _FONT_SCALE = 0.55
 _PLATE_PADDING = 5
+_EDGE_OPACITY = 0.55
+
+
+def face_colour(face_id: int) -> Colour:
+    return _FACE_COLOURS[face_id % len(_FACE_COLOURS)]
 
 
 def heat(values: Floats) -> Image:
@@ -62,8 +70,12 @@ def size_of(image: Image) -> Size:
 class Canvas:
     """Draws on `image`. Points go through the `(2, 3)` `transform` first."""
 
-    def __init__(self, image: Image, transform: Floats | None = None, unit: float = 0) -> None:
+    def __init__(
+        self, image: Image, transform: Floats | None = None, unit: float = 0, pen: Pen | None = None
+    ) -> None:
         self.image = image
+        self.pen = pen or Pen()
+        """How the user wants overlays to look."""
         self.transform = np.eye(2, 3) if transform is None else transform
         self.unit = unit or max(_SMALLEST_UNIT, min(size_of(image)) / REFERENCE_HEIGHT)
         """Output pixels in one unit of line width or text size."""
@@ -75,12 +87,55 @@ class Canvas:
     def _place_in_range(self, points: Floats) -> Floats:
         return self.place(points).clip(-_FARTHEST_PIXEL, _FARTHEST_PIXEL)
 
-    def lines(self, points: Floats, colour: Colour, width: float = 1, closed: bool = False) -> None:
+    def lines(
+        self,
+        points: Floats,
+        colour: Colour,
+        width: float = 1,
+        closed: bool = False,
+        edged: bool = False,
+    ) -> None:
         """One `(n, 2)` line, or `(lines, n, 2)` of them."""
-        fixed = (self._place_in_range(points) * (1 << _FRACTION_BITS)).round().astype(np.int32)
-        lines = list(fixed.reshape(-1, *np.shape(points)[-2:]))
+        lines = np.reshape(points, (-1, *np.shape(points)[-2:]))
+        self._stroke(list(self._fixed(lines)), colour, width, closed, edged)
+
+    def paths(
+        self,
+        points: Floats,
+        paths: Sequence[Sequence[int]],
+        colour: Colour,
+        width: float = 1,
+        edged: bool = False,
+    ) -> None:
+        """A line through the points of each path, which lists their indices."""
+        fixed = self._fixed(points)
+        self._stroke([fixed.take(path, axis=0) for path in paths], colour, width, False, edged)
+
+    def _fixed(self, points: Floats) -> Ints:
+        return (self._place_in_range(points) * (1 << _FRACTION_BITS)).round().astype(np.int32)
+
+    def _stroke(
+        self, lines: list[Ints], colour: Colour, width: float, closed: bool, edged: bool
+    ) -> None:
         thickness = max(1, int(width * self.unit))
+        if edged and lines:
+            # OpenCV draws an odd thickness above 1 as the next even one.
+            edges = 1 if thickness == 1 else 2 * max(1, int(self.unit))
+            self._shade_under(lines, thickness + edges, closed)
         cv2.polylines(self.image, lines, closed, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
+
+    def _shade_under(self, lines: list[Ints], thickness: int, closed: bool) -> None:
+        """OpenCV has no translucent lines, so black ones are mixed with what they covered."""
+        x, y, width, height = cv2.boundingRect(np.concatenate(lines) >> _FRACTION_BITS)
+        reach = thickness + 2
+        rows = slice(max(0, y - reach), max(0, y + height + reach))
+        columns = slice(max(0, x - reach), max(0, x + width + reach))
+        region = self.image[rows, columns]
+        if not region.size:
+            return
+        before = region.copy()
+        cv2.polylines(self.image, lines, closed, (0, 0, 0), thickness, cv2.LINE_AA, _FRACTION_BITS)
+        cv2.addWeighted(region, _EDGE_OPACITY, before, 1 - _EDGE_OPACITY, 0, dst=region)
 
     def dots(self, points: Floats, colours: ArrayLike, radius: float, filled: bool = True) -> None:
         """`radius` is in output pixels. OpenCV's circles snap to pixels, and so would shake."""
@@ -104,19 +159,25 @@ class Canvas:
         self.image[y, x] = self.image[y, x] * (1 - opacity) + paint * opacity + 0.5
 
     def text(
-        self, text: str, x: float, y: float, colour: Colour = WHITE, plate: bool = False
+        self,
+        text: str,
+        x: float,
+        y: float,
+        colour: Colour = WHITE,
+        plate: bool = False,
+        size: float = 1,
     ) -> None:
         """With its bottom left at output pixel x, y. Text is never mirrored.
 
         A `plate` darkens what lies behind the text, and keeps it inside the picture.
         """
-        scale = _FONT_SCALE * self.unit
-        weight = max(1, int(self.unit))
+        scale = _FONT_SCALE * self.unit * size
+        weight = max(1, int(self.unit * size))
         x = round(x)
         y = round(y)
         if plate:
             (width, height), _ = cv2.getTextSize(text, _FONT, scale, weight)
-            pad = round(_PLATE_PADDING * self.unit)
+            pad = round(_PLATE_PADDING * self.unit * size)
             x = max(pad, min(x, self.image.shape[1] - width - pad))
             y = max(height + pad, min(y, self.image.shape[0] - pad))
             self.image[y - height - pad : y + pad + 1, x - pad : x + width + pad] //= 4

@@ -5,9 +5,20 @@ import functools
 import numpy as np
 
 from lineament.arrays import Ints
-from lineament.drawing.canvas import BLUE, GREEN, GREY, ORANGE, PINK, SKY, VERMILION, WHITE, Canvas
+from lineament.drawing.canvas import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PINK,
+    SKY,
+    VERMILION,
+    Canvas,
+    Colour,
+    face_colour,
+)
 from lineament.drawing.map_sheet import FACE_LAYOUT
-from lineament.drawing.marks import heat_map, landmark_dots, outline
+from lineament.drawing.marks import heat_map, landmark_dots, outline, shown_points
 from lineament.measures.face import Face
 from lineament.result import STEPS, Result
 from lineament.shapes.mesh import triangulate
@@ -25,8 +36,15 @@ def draw_heat(canvas: Canvas, face: Face) -> None:
         heat_map(canvas, step)
 
 
+def _colour(canvas: Canvas, face: Face) -> Colour:
+    return canvas.pen.colour or face_colour(face.id)
+
+
 def draw_mesh(canvas: Canvas, face: Face) -> None:
-    canvas.lines(face.points[_triangles()], GREY, closed=True)
+    pen = canvas.pen
+    triangles = _triangles()
+    shown = triangles[shown_points(face)[triangles].all(axis=1)]
+    canvas.lines(face.points[shown], pen.colour or GREY, pen.line_width / 2, closed=True)
 
 
 @functools.cache
@@ -35,27 +53,37 @@ def _triangles() -> Ints:
 
 
 def draw_contours(canvas: Canvas, face: Face) -> None:
-    outline(canvas, face.points, SKY)
+    pen = canvas.pen
+    colour = _colour(canvas, face)
+    outline(canvas, face.points, colour, pen.line_width, shown_points(face), pen.edged)
 
 
 def draw_points(canvas: Canvas, face: Face) -> None:
-    landmark_dots(canvas, face.points, face.point_confidence)
+    colour = _colour(canvas, face)
+    landmark_dots(canvas, face.points, face.point_confidence, colour, shown_points(face))
 
 
 def draw_box(canvas: Canvas, face: Face) -> None:
     """Only the box's corners, with a label above them."""
-    margin = _BOX_MARGIN * np.ptp(face.points, axis=0)
-    left, top = face.points.min(axis=0) - margin
-    right, bottom = face.points.max(axis=0) + margin
+    pen = canvas.pen
+    colour = _colour(canvas, face)
+    points = face.points[shown_points(face)]
+    margin = _BOX_MARGIN * np.ptp(points, axis=0)
+    left, top = points.min(axis=0) - margin
+    right, bottom = points.max(axis=0) + margin
     corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
-    towards_last = corners + _BOX_ARM * (np.roll(corners, 1, axis=0) - corners)
-    towards_next = corners + _BOX_ARM * (np.roll(corners, -1, axis=0) - corners)
-    canvas.lines(np.stack([towards_last, corners, towards_next], axis=1), WHITE, 1.5)
+    towards_last = corners + _BOX_ARM * (corners[[3, 0, 1, 2]] - corners)
+    towards_next = corners + _BOX_ARM * (corners[[1, 2, 3, 0]] - corners)
+    arms = np.stack([towards_last, corners, towards_next], axis=1)
+    canvas.lines(arms, colour, pen.line_width + 0.5, edged=pen.edged)
+    if not pen.labels:
+        return
     label = f"Face {face.id}   {face.confidence:.0%}"
     if face.blinking:
         label += "   blink"
     x, y = canvas.place(corners).min(axis=0)
-    canvas.text(label, x + 5 * canvas.unit, y - 10 * canvas.unit, plate=True)
+    unit = canvas.unit * pen.text_size
+    canvas.text(label, x + 5 * unit, y - 10 * unit, plate=True, size=pen.text_size)
 
 
 def draw_axes(canvas: Canvas, face: Face) -> None:
@@ -63,7 +91,8 @@ def draw_axes(canvas: Canvas, face: Face) -> None:
     length = _AXIS_LENGTH * np.ptp(face.points, axis=0).max()
     right, down, backward = face.pose.rotation.T
     for direction, colour in ((right, VERMILION), (down, GREEN), (-backward, BLUE)):
-        canvas.lines(np.array([nose, nose + length * direction[:2]]), colour, 3)
+        axis = np.array([nose, nose + length * direction[:2]])
+        canvas.lines(axis, colour, canvas.pen.line_width + 2, edged=canvas.pen.edged)
 
 
 def draw_difference(canvas: Canvas, face: Face) -> None:
@@ -71,13 +100,16 @@ def draw_difference(canvas: Canvas, face: Face) -> None:
     if steps and steps[-1].textures is not None:
         before = steps[face.fit.chosen].points
         magnified = before + _MAGNIFICATION * (face.raw_points - before)
-        outline(canvas, before, ORANGE)
-        outline(canvas, face.raw_points, SKY)
-        canvas.lines(np.stack([before, magnified], axis=1), PINK, 2)
+        shown = shown_points(face)
+        width = canvas.pen.line_width
+        outline(canvas, before, ORANGE, width, shown)
+        outline(canvas, face.raw_points, SKY, width, shown)
+        canvas.lines(np.stack([before, magnified], axis=1)[shown], PINK, width + 1)
 
 
 def draw_timings(canvas: Canvas, result: Result) -> None:
     timings = result.timings
     parts = [f"{step} {1e3 * timings[step]:.2f}" for step in STEPS if timings.get(step)]
-    margin = TEXT_MARGIN * canvas.unit
-    canvas.text(f"{'   '.join(parts)} ms", margin, 2 * margin, plate=True)
+    size = canvas.pen.text_size
+    margin = TEXT_MARGIN * canvas.unit * size
+    canvas.text(f"{'   '.join(parts)} ms", margin, 2 * margin, plate=True, size=size)

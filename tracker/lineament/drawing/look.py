@@ -1,12 +1,16 @@
 """What to draw, and which part of the frame."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from lineament.arrays import Floats
-from lineament.drawing.canvas import Size
+from lineament.drawing.canvas import BACKGROUND, Size
+from lineament.drawing.colours import Colour, colour_of
 from lineament.drawing.overlays import DEFAULT_OVERLAYS, OVERLAYS
+from lineament.drawing.styles import DEFAULT_STYLE, STYLES, Pen
+from lineament.settings import check_choice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,7 +19,9 @@ class Look:
     panels: frozenset[str] = frozenset()
     """Drawn beside a recording. The window has docks for them."""
     picture: bool = True
-    """Without it, the overlays lie on a plain background."""
+    """Without it, the overlays lie on the `background`."""
+    background: Colour = BACKGROUND
+    pen: Pen = field(default_factory=Pen)
     mirror: bool = False
     zoom: float = 1.0
     centre: tuple[float, float] = (0.5, 0.5)
@@ -23,6 +29,37 @@ class Look:
     landmark: int | None = None
     """A landmark of the main face to ring."""
     caption: str = ""
+
+    def styled(
+        self,
+        style: str = DEFAULT_STYLE,
+        *,
+        overlays: Iterable[str] | None = None,
+        colour: object = None,
+        line_width: float | None = None,
+        labels: bool | None = None,
+        background: object = None,
+    ) -> "Look":
+        """The same view in one of `STYLES`, changed by whatever else is given."""
+        check_choice("style", style, STYLES)
+        row = STYLES[style]
+        names = list(row.overlays if overlays is None else overlays)
+        for name in names:
+            check_choice("overlay", name, OVERLAYS)
+        pen = replace(
+            row.pen,
+            colour=row.pen.colour if colour is None else colour_of(colour),
+            line_width=row.pen.line_width if line_width is None else line_width,
+            labels=row.pen.labels if labels is None else labels,
+        )
+        plain = row.background if background is None else colour_of(background)
+        return replace(
+            self,
+            overlays=frozenset(names),
+            pen=pen,
+            picture=plain is None,
+            background=plain or BACKGROUND,
+        )
 
     @property
     def needs_trace(self) -> bool:

@@ -1,15 +1,45 @@
 """Shapes and response maps as marks on a canvas."""
 
+import itertools
+import math
+
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from lineament.arrays import Floats, Image, Ints
-from lineament.drawing.canvas import HEAT, VERMILION, Canvas, Colour, size_of
+from lineament.drawing.canvas import HEAT, SKY, VERMILION, Canvas, Colour, size_of
 from lineament.fitters.base import Step
+from lineament.measures.face import Face
 from lineament.shapes import scheme
 
+Mask = NDArray[np.bool_]
+
+_CONTOURS = [
+    *(list(contour) for contour in scheme.OPEN_CONTOURS),
+    *([*contour, contour[0]] for contour in scheme.CLOSED_CONTOURS),
+]
+_LEFT_HALF = [
+    *range(8),
+    *scheme.LEFT_BROW,
+    31,
+    32,
+    *scheme.LEFT_EYE,
+    48,
+    49,
+    50,
+    58,
+    59,
+    60,
+    61,
+    67,
+]
+_RIGHT_HALF = scheme.MIRRORED[_LEFT_HALF]
+_TURN_THAT_HIDES = math.radians(25)
+_LEAST_SHOWN_CONFIDENCE = 0.35
+
 _UNSURE_COLOUR = np.array(VERMILION)
-_SURE_COLOUR = np.array((255, 235, 150))
+_SURE_WHITENESS = 0.45  # a sure point is a paler shade of its face's colour
 _FACE_SIZE_IN_DOT_RADII = 120
 _SMALLEST_DOT_PIXELS = 1.1
 _LARGEST_DOT_UNITS = 3.5
@@ -20,11 +50,39 @@ _HEAT_OPACITY_GAIN = 1.6
 _MOST_HEAT_OPACITY = 0.8
 
 
-def outline(canvas: Canvas, points: Floats, colour: Colour, width: float = 1) -> None:
-    for contour in scheme.OPEN_CONTOURS:
-        canvas.lines(points[contour], colour, width)
-    for contour in scheme.CLOSED_CONTOURS:
-        canvas.lines(points[contour], colour, width, closed=True)
+def shown_points(face: Face) -> Mask:
+    """All but those that are turned away: the unsure ones on the far side of a turned head.
+
+    A point that is merely covered, as by a hand, still has a place.
+    """
+    pose = face.camera_pose
+    heads_right = pose.rotation[:, 0]
+    sine_of_turn = heads_right @ pose.position / math.hypot(*pose.position)
+    shown = np.ones(scheme.POINTS, bool)
+    if abs(sine_of_turn) > math.sin(_TURN_THAT_HIDES):
+        far_side = _RIGHT_HALF if sine_of_turn > 0 else _LEFT_HALF
+        shown[far_side] = face.point_confidence[far_side] >= _LEAST_SHOWN_CONFIDENCE
+    return shown
+
+
+def outline(
+    canvas: Canvas,
+    points: Floats,
+    colour: Colour,
+    width: float = 1,
+    shown: Mask | None = None,
+    edged: bool = False,
+) -> None:
+    """No line leads to a point that is not `shown`."""
+    paths = _CONTOURS
+    if shown is not None and not shown.all():
+        paths = [
+            list(run)
+            for contour in _CONTOURS
+            for is_shown, run in itertools.groupby(contour, shown.item)
+            if is_shown
+        ]
+    canvas.paths(points, paths, colour, width, edged)
 
 
 def dot_radius(canvas: Canvas, points: Floats) -> float:
@@ -33,9 +91,23 @@ def dot_radius(canvas: Canvas, points: Floats) -> float:
     return float(np.clip(radius, _SMALLEST_DOT_PIXELS, _LARGEST_DOT_UNITS * canvas.unit))
 
 
-def landmark_dots(canvas: Canvas, points: Floats, confidences: Floats) -> None:
-    colours = _UNSURE_COLOUR + (_SURE_COLOUR - _UNSURE_COLOUR) * confidences[:, None].clip(0, 1)
-    canvas.dots(points, colours, dot_radius(canvas, points))
+def landmark_dots(
+    canvas: Canvas,
+    points: Floats,
+    confidences: Floats,
+    colour: Colour = SKY,
+    shown: Mask | None = None,
+) -> None:
+    pen = canvas.pen
+    sure = np.array(colour, float)
+    if pen.colour is None:
+        sure += _SURE_WHITENESS * (255 - sure)
+    sureness = confidences.clip(0, 1) if pen.shows_doubt else np.ones(len(points))
+    colours = _UNSURE_COLOUR + (sure - _UNSURE_COLOUR) * sureness[:, None]
+    # A dot stands out from a line, however wide that is.
+    radius = pen.dot_size * dot_radius(canvas, points) + (pen.line_width - 1) * canvas.unit / 2
+    drawn = slice(None) if shown is None else shown
+    canvas.dots(points[drawn], colours[drawn], radius)
 
 
 def heat_map(canvas: Canvas, step: Step) -> None:

@@ -6,7 +6,7 @@ import pkgutil
 import cv2
 import numpy as np
 
-from lineament.arrays import Image
+from lineament.arrays import Floats, Image
 from lineament.drawing.canvas import BACKGROUND, YELLOW, Canvas, Size, blank, size_of
 from lineament.drawing.layers import TEXT_MARGIN
 from lineament.drawing.look import Look
@@ -16,6 +16,7 @@ from lineament.drawing.panels import panel_column
 from lineament.result import Result
 
 _RING_IN_DOT_RADII = 3
+_FROM_HALF_SIZE = np.array([[2, 0, 0.5], [0, 2, 0.5], [0, 0, 1]])
 _function_named = functools.cache(pkgutil.resolve_name)
 
 
@@ -28,15 +29,25 @@ def output_size(image: Image) -> Size:
 def canvas_showing(image: Image, look: Look, size: Size) -> Canvas:
     """The part of the frame that `look` chooses, with nothing drawn on it yet."""
     transform = look.transform(size_of(image), size)
+    if not look.picture:
+        return Canvas(blank(size, look.background), transform, pen=look.pen)
     if image.ndim == 2:
         image = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
-    if not look.picture:
-        picture = blank(size, BACKGROUND)
-    elif size_of(image) == size and np.array_equal(transform, np.eye(2, 3)):
+    if size_of(image) == size and np.array_equal(transform, np.eye(2, 3)):
         picture = image.copy()
     else:
-        picture = cv2.warpAffine(image, transform, size, borderValue=BACKGROUND)
-    return Canvas(picture, transform)
+        picture = _warped(image, transform, size)
+    return Canvas(picture, transform, pen=look.pen)
+
+
+def _warped(image: Image, transform: Floats, size: Size) -> Image:
+    """A warp reads four pixels for each that it writes, so a much larger image is halved first."""
+    while transform[1, 1] < 0.5 and min(size_of(image)) > 1:
+        width, height = (side // 2 for side in size_of(image))
+        even = image[: 2 * height, : 2 * width]
+        image = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+        transform = transform @ _FROM_HALF_SIZE
+    return cv2.warpAffine(image, transform, size, borderValue=BACKGROUND)
 
 
 def render(result: Result, look: Look, size: Size) -> Image:

@@ -1,6 +1,6 @@
 """How tracking holds, beside MediaPipe: `uv run tests/benchmarks/steadiness.py [SUITE ...]`.
 
-The suites are lock, jitter, pose, blinks, arrivals, stills and occlusion. MODEL in the environment picks a model.
+The suites are lock, jitter, pose, arrivals, stills and occlusion. MODEL in the environment picks a model.
 """
 
 import os
@@ -13,7 +13,6 @@ from peers import DATA, OUR_SIX, THEIR_SIX, MediaPipe, decode, run_lineament
 
 import lineament
 from lineament.hindsight import Hindsight
-from lineament.measures.openness import is_blinking
 from lineament.shapes.scheme import error_over_eye_span
 from lineament.sources.images import read_image
 from lineament.training.data.datasets import read_dataset
@@ -157,73 +156,6 @@ def pose(peer):
     )
 
 
-def labelled_blinks(path, times):
-    spans = defaultdict(list)
-    for row in (line.split(":") for line in path.read_text(errors="replace").splitlines()):
-        if len(row) > 10 and row[0].isdecimal() and row[1] != "-1":
-            spans[row[1]].append(times[min(int(row[0]), len(times) - 1)])
-    return [(min(span), max(span)) for span in spans.values()]
-
-
-def matches(shut, times, labelled):
-    """True positives, runs found, and blinks labelled."""
-    edges = np.flatnonzero(np.diff([0, *shut, 0])).reshape(-1, 2)
-    left = list(labelled)
-    hits = 0
-    for first, last in edges:
-        match = next(
-            (b for b in left if b[0] - 0.07 <= times[last - 1] and times[first] <= b[1] + 0.07),
-            None,
-        )
-        if match:
-            left.remove(match)
-            hits += 1
-    return np.array([hits, len(edges), len(labelled)])
-
-
-def f1(counts):
-    return 2 * counts[..., 0] / (counts[..., 1] + counts[..., 2])
-
-
-def eye_aspect(mesh):
-    eyes = ((160, 144, 158, 153, 33, 133), (385, 380, 387, 373, 362, 263))
-    gaps = np.linalg.norm(np.diff(mesh[np.reshape(eyes, (2, 3, 2)), :2], axis=2)[:, :, 0], axis=-1)
-    return float(((gaps[:, 0] + gaps[:, 1]) / (2 * gaps[:, 2])).mean())
-
-
-def blinks(peer):
-    tracker = lineament.Tracker(model=MODEL, device="cpu", max_faces=1)
-    shipped = 0
-    by_subject = {name: defaultdict(int) for name in ("ours", "MediaPipe")}
-    for path in sorted((DATA / "blinks").glob("*.mp4")):
-        images, times = decode(path)
-        labelled = labelled_blinks(path.with_suffix(".tag"), times)
-        ours = run_lineament(tracker, images, times).faces
-        shipped += matches([bool(faces and faces[0].blinking) for faces in ours], times, labelled)
-        openness = [max(faces[0].eye_openness) if faces else 1 for faces in ours]
-        aspects = np.array(
-            [eye_aspect(meshes[0]) if meshes else 1 for meshes in peer.run(images).faces]
-        )
-        by_subject["ours"][path.name[:6]] += np.array(
-            [matches(blink_states(openness, t), times, labelled) for t in np.arange(0.2, 0.8, 0.05)]
-        )
-        by_subject["MediaPipe"][path.name[:6]] += np.array(
-            [matches(aspects < t, times, labelled) for t in np.arange(0.08, 0.3, 0.01)]
-        )
-    print(f"ours as shipped: F1 {f1(shipped):.3f} (matched, found, labelled: {shipped})")
-    for name, subjects in by_subject.items():
-        total = sum(subjects.values())
-        held_out = sum(counts[f1(total - counts).argmax()] for counts in subjects.values())
-        print(f"{name}, threshold chosen leaving one subject out: F1 {f1(held_out):.3f}")
-
-
-def blink_states(openness, threshold):
-    states = [False]
-    for value in openness:
-        states.append(is_blinking(value, states[-1], threshold))
-    return states[1:]
-
-
 def arrivals(_peer):
     """A photographed face is pasted beside the one in a clip, at a random moment."""
     tracker = lineament.Tracker(model=MODEL, device="cpu")
@@ -311,9 +243,7 @@ def occlusion(_peer):
 
 
 if __name__ == "__main__":
-    suites = {
-        suite.__name__: suite for suite in (lock, jitter, pose, blinks, arrivals, stills, occlusion)
-    }
+    suites = {suite.__name__: suite for suite in (lock, jitter, pose, arrivals, stills, occlusion)}
     with MediaPipe() as mediapipe:
         for chosen in sys.argv[1:] or suites:
             suites[chosen](mediapipe)

@@ -41,7 +41,7 @@ cv2.imwrite("head.png", scene((320, 240, 1.5)))
 outputs = "--csv t.csv --video v.mp4 --face-counts n.txt --jsonl"
 status, said = command(*f"track head.png {outputs} --overlays white --method twin".split())
 assert status == 0, said
-assert list(rows_of("t.csv")[0])[-2:] == ["shot", "mouth_width"]
+assert list(rows_of("t.csv")[0])[-1] == "mouth_width"
 assert 0.5 < float(rows_of("t.csv")[0]["mouth_width"]) < 0.9
 assert frames_of("v.mp4")[0].image.min() > 250
 assert Path("n.txt").read_text() == "1"

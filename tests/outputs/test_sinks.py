@@ -66,8 +66,8 @@ def test_a_row_holds_what_the_face_does(tmp_path, result):
     row = table(tmp_path, result)[1]
     flat = result.faces[1].to_dict()
     assert row.keys() - flat.keys() == {"frame", "timestamp", "success", "file", "shot"}
-    assert {name: float(row[name]) for name in flat} == pytest.approx(
-        {name: float(value) for name, value in flat.items()}, abs=0.0051
+    assert {name: float(row[name]) if row[name] else None for name in flat} == pytest.approx(
+        {name: None if value is None else float(value) for name, value in flat.items()}, abs=0.0051
     )
 
 

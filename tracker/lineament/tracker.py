@@ -160,13 +160,13 @@ class Tracker:
         return self.measurer.update(sightings)
 
     def recentre(self) -> None:
-        """Report poses from now on relative to that of the main face."""
+        """Report poses, gaze and blendshapes from now on relative to the main face's."""
         self.measurer.recentre()
 
     def reset(self) -> None:
         """Become as a new tracker with these settings, as before another video."""
         self.forget_faces()
-        self._change_context(neutral_pose=None)
+        self._change_context(neutral_pose=None, neutral_eye_turn=None, neutral_shapes=None)
 
     def forget_faces(self) -> None:
         """Start the ids again at 0, but stay recentred, as after a jump within one video."""

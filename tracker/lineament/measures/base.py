@@ -1,5 +1,6 @@
 """What every measure offers. Tables, JSON and plots know a value only by its channels."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,7 +8,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from lineament.arrays import Floats
 from lineament.settings import Settings
+from lineament.shapes.gaze import Gaze
 from lineament.shapes.pose import Pose, PoseSolver
 from lineament.tracking.observation import Observation
 
@@ -34,6 +37,9 @@ class Context:
     settings: Settings
     pose_solver: PoseSolver
     neutral_pose: Pose | None = None
+    neutral_eye_turn: Gaze | None = None
+    neutral_shapes: Floats | None = None
+    """What the networks read on the neutral face, in place of the model's resting one."""
 
 
 class Measure(ABC):
@@ -47,12 +53,16 @@ class Measure(ABC):
 
     @abstractmethod
     def update(self, observation: Observation, values: Values, context: Context) -> Any:
-        """The value in the next frame. `values` are those of the measures listed before this."""
+        """The value in the next frame, or None. `values` are those of the measures before this."""
 
-    @staticmethod
-    def numbers(value: Any) -> Sequence[float]:
-        """A value as one number for each channel."""
-        return np.ravel(value).tolist()
+    def recentred(self, context: Context) -> Context:
+        """The context in which its last value is the neutral one."""
+        return context
+
+    @classmethod
+    def numbers(cls, value: Any) -> Sequence[float]:
+        """A value as one number for each channel. None gives NaN."""
+        return [math.nan] * len(cls.channels) if value is None else np.ravel(value).tolist()
 
     @classmethod
     def to_json(cls, value: Any) -> Any:

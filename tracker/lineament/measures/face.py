@@ -1,5 +1,6 @@
 """What the tracker says about a face."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,9 @@ from lineament.arrays import Floats
 from lineament.fitters.base import Fit
 from lineament.measures.base import Values
 from lineament.measures.table import MEASURES
+from lineament.responses.reading import Reading
+from lineament.responses.scene import ResponseMaps
+from lineament.shapes.gaze import Gaze
 from lineament.shapes.pose import Pose
 
 
@@ -20,6 +24,7 @@ class Face:
     """It is the face that is sent, plotted and followed. A frame has at most one."""
     fit: Fit
     values: Values
+    reading: Reading | None = None
 
     @property
     def points(self) -> Floats:
@@ -56,9 +61,39 @@ class Face:
         return self.values["eye_openness"]
 
     @property
+    def eye_states(self) -> tuple[str, str]:
+        """The eye on the image's left, then the other: `open`, `shut` or `hidden`."""
+        return self.values["eye_states"]
+
+    @property
     def blinking(self) -> bool:
-        """Both eyes are shut."""
+        """Both eyes are shut, or the only one that shows is."""
         return self.values["blinking"]
+
+    @property
+    def pupils(self) -> Floats | None:
+        """`(2, 2)` px, the image's left eye first. None if the model does not read them."""
+        return self.values["pupils"]
+
+    @property
+    def pupil_maps(self) -> ResponseMaps | None:
+        """The two pupils' response maps."""
+        return self.reading.response_maps() if self.reading else None
+
+    @property
+    def gaze(self) -> Gaze | None:
+        """Where the eyes look, with the head's turn. None while they are shut or hidden."""
+        return self.values["gaze"]
+
+    @property
+    def eye_turn(self) -> Gaze | None:
+        """Where they look against the head, and never recentred."""
+        return self.values["eye_turn"]
+
+    @property
+    def blendshapes(self) -> dict[str, float]:
+        """From ARKit's names to 0 to 1. Empty if the model does not read them."""
+        return self.values["blendshapes"]
 
     @property
     def mouth_openness(self) -> float:
@@ -71,10 +106,14 @@ class Face:
         except KeyError:
             raise AttributeError(f"A Face has no attribute {name!r}.") from None
 
-    def to_dict(self) -> dict[str, float]:
+    def to_dict(self) -> dict[str, float | None]:
         """Flat, and ready for JSON or pandas, under the names of a table's columns."""
         names = ["face_id", "confidence", *channel_names()]
-        return dict(zip(names, [self.id, self.confidence, *channel_numbers(self)], strict=True))
+        numbers = [self.id, self.confidence, *channel_numbers(self)]
+        return {
+            name: None if math.isnan(number) else number
+            for name, number in zip(names, numbers, strict=True)
+        }
 
 
 def channel_names() -> list[str]:
@@ -82,7 +121,7 @@ def channel_names() -> list[str]:
 
 
 def channel_numbers(face: Face) -> list[float]:
-    """In the order of `channel_names`."""
+    """In the order of `channel_names`, with NaN for a value that the face lacks."""
     numbers: list[float] = []
     for measure in MEASURES:
         numbers += measure.numbers(face.values[measure.name])

@@ -1,11 +1,9 @@
 """From observations to faces."""
 
-from dataclasses import replace
 from typing import Any
 
 from lineament.measures.base import Context
 from lineament.measures.face import Face
-from lineament.measures.pose import HeadPose
 from lineament.measures.table import MEASURES
 from lineament.tracking.main_face import MainFace
 from lineament.tracking.observation import Observation, Sightings
@@ -24,7 +22,13 @@ class _FaceMeasures:
         values: dict[str, Any] = {}
         for name, measure in self.by_name.items():
             values[name] = measure.update(observation, values, context)
-        return Face(id=observation.id, is_main=is_main, fit=observation.fit, values=values)
+        return Face(
+            id=observation.id,
+            is_main=is_main,
+            fit=observation.fit,
+            values=values,
+            reading=observation.reading,
+        )
 
 
 class Measurer:
@@ -53,11 +57,10 @@ class Measurer:
         return faces
 
     def recentre(self) -> None:
-        """Take the pose of the last frame's main face as neutral, if it had one."""
+        """Take the last frame's main face as neutral, if it had one."""
         if self._main_id is not None:
-            head = self._by_id[self._main_id].by_name[HeadPose.name]
-            assert isinstance(head, HeadPose)
-            self.context = replace(self.context, neutral_pose=head.uncentred)
+            for measure in self._by_id[self._main_id].by_name.values():
+                self.context = measure.recentred(self.context)
 
     def _forget_unseen_since(self, clock: float) -> None:
         self._by_id = {

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from lineament.measures.base import Channel, Context, Measure, Values
@@ -36,6 +37,9 @@ class HeadPose(_PoseMeasure):
         if context.neutral_pose:
             return self.uncentred.relative_to(context.neutral_pose)
         return self.uncentred
+
+    def recentred(self, context: Context) -> Context:
+        return replace(context, neutral_pose=self.uncentred)
 
     @staticmethod
     def numbers(value: Pose) -> Sequence[float]:

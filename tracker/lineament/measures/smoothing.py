@@ -20,6 +20,7 @@ _NOISE_OF_PARTS = (
 )
 _RATE_AT_REST = 0.12  # per frame
 _FRAMES_PER_SECOND = 30
+_AT_ONCE = 1e4  # frames
 
 PART_NOISES = np.array([noise for _, noise in _NOISE_OF_PARTS])
 PART_OF_POINT = np.zeros(scheme.POINTS, np.int64)
@@ -30,12 +31,17 @@ for _part, (_points, _) in enumerate(_NOISE_OF_PARTS):
 def smoothed(before: Floats, raw: Floats, seconds: float, strength: float) -> Floats:
     """The next smoothed shape, `seconds` after `before`. `strength` must be above 0."""
     points = before.copy()
-    _move_towards(points, raw, PART_OF_POINT, PART_NOISES, _FRAMES_PER_SECOND * seconds / strength)
+    _move_towards(points, raw, PART_OF_POINT, PART_NOISES, frames_to_follow(seconds, strength))
     return points
 
 
+def frames_to_follow(seconds: float, strength: float) -> float:
+    """What `gain` takes. It follows at once where there is no past, or smoothing is off."""
+    return _FRAMES_PER_SECOND * seconds / strength if seconds and strength else _AT_ONCE
+
+
 @kernel
-def _gain(squared_move: float, noise: float, frames: float) -> float:
+def gain(squared_move: float, noise: float, frames: float) -> float:
     """The share of a move to follow: little of one within the noise, and all of a large one."""
     rate = _RATE_AT_REST + squared_move / (noise * noise + 1e-12)
     return 1 - np.exp(-frames * rate)
@@ -64,7 +70,7 @@ def _move_towards(
         new[point] = complex(raw[point, 0], raw[point, 1]) - raw_centre
         turn += new[point] * old[point].conjugate() / (count * radius * radius + 1e-9)
     squared_move = abs(raw_centre - centre) ** 2 + abs((turn - 1) * radius) ** 2
-    whole_gain = _gain(squared_move, NOISE_OF_THE_WHOLE * radius, frames)
+    whole_gain = gain(squared_move, NOISE_OF_THE_WHOLE * radius, frames)
 
     # What that similarity leaves unexplained in each part.
     residuals = np.empty(count, np.complex128)
@@ -76,7 +82,7 @@ def _move_towards(
         members[part_of_point[point]] += 1
     gains = np.empty(len(part_noises))
     for part in range(len(gains)):
-        gains[part] = _gain(squares[part] / members[part], part_noises[part] * radius, frames)
+        gains[part] = gain(squares[part] / members[part], part_noises[part] * radius, frames)
 
     centre += whole_gain * (raw_centre - centre)
     turn = 1 + whole_gain * (turn - 1)

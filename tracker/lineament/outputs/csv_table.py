@@ -61,8 +61,10 @@ class CsvTable(Sink):
         self._file.close()
 
     def _face_row(self, entry: Entry, face: Face, file: str) -> str:
-        cells = [entry.number, face.id, entry.time, face.confidence, 1, file, entry.result.shot]
-        return self._row_format % self._in_column_order(cells + channel_numbers(face))
+        cells = [entry.number, face.id, entry.time, face.confidence, 1, "%s", entry.result.shot]
+        row = self._row_format % self._in_column_order(cells + channel_numbers(face))
+        # A value that the face lacks is an empty cell. The file's name goes in last, untouched.
+        return row.replace("nan", "") % file
 
     def _empty_row(self, entry: Entry, file: str) -> str:
         known = {

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from lineament.arrays import Floats
 from lineament.fitters.base import Fit
+from lineament.responses.reading import Reading
 from lineament.shapes.spot import Spot
 
 
@@ -21,6 +22,8 @@ class Observation(NamedTuple):
     """Since this face's last observation; 0 if it was just found, and so may have jumped."""
     steady_points: Floats | None = None
     """The fit's points, smoothed already with the frames on both sides, where those are known."""
+    reading: Reading | None = None
+    """What the pixels say of its eyes and mouth, if the model reads them."""
 
 
 class Sightings(NamedTuple):

@@ -1,0 +1,78 @@
+"""ARKit's blendshapes: steadied, and measured from a resting face."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lineament.arrays import Floats, Ints
+from lineament.backends.cpu.compiler import clamp, kernel
+from lineament.measures.base import Channel, Context, Measure, Values
+from lineament.measures.smoothing import frames_to_follow, gain
+from lineament.shapes.blendshapes import SHAPES
+from lineament.tracking.observation import Observation
+
+_UNRESPONSIVE = ("jawForward", "jawLeft", "jawRight", "mouthClose")
+
+BLENDSHAPES = tuple(sorted(set(SHAPES).difference(_UNRESPONSIVE)))
+"""The names that a face has."""
+
+_NOISE = 0.1  # a change of this size is followed at once; a far smaller one is noise
+_HIGHEST_NEUTRAL = 0.7  # so that what is left of a shape's range is not stretched into noise
+
+# Each blendshape is the mean of two of `SHAPES`: one from each eye, or else the same one twice.
+_SOURCES = np.array(
+    [(SHAPES.index(name), len(SHAPES) - 1 - SHAPES[::-1].index(name)) for name in BLENDSHAPES]
+)
+
+
+class Blendshapes(Measure):
+    name = "blendshapes"
+    channels = tuple(Channel(name) for name in BLENDSHAPES)
+
+    def __init__(self) -> None:
+        self._steady = np.zeros(len(SHAPES), np.float32)
+
+    def update(
+        self, observation: Observation, values: Values, context: Context
+    ) -> dict[str, float]:
+        reading = observation.reading
+        if reading is None:
+            return {}
+        neutral = reading.resting if context.neutral_shapes is None else context.neutral_shapes
+        frames = frames_to_follow(observation.seconds, context.settings.smoothing)
+        shapes = _steady_shapes(reading.shapes, neutral, _SOURCES, frames, self._steady)
+        return dict(zip(BLENDSHAPES, shapes.tolist(), strict=True))
+
+    def recentred(self, context: Context) -> Context:
+        if not self._steady.any():  # its model reads none
+            return context
+        neutral = np.minimum(self._steady, np.float32(_HIGHEST_NEUTRAL))
+        neutral.flags.writeable = False  # as the model's own is, so that one kernel serves both
+        return replace(context, neutral_shapes=neutral)
+
+    @staticmethod
+    def numbers(value: dict[str, float]) -> Sequence[float]:
+        return list(value.values()) or [math.nan] * len(BLENDSHAPES)
+
+    @classmethod
+    def to_json(cls, value: dict[str, float]) -> dict[str, float]:
+        return {name: round(number, cls.channels[0].decimals) for name, number in value.items()}
+
+
+@kernel
+def _steady_shapes(
+    raw: Floats, neutral: Floats, sources: Ints, frames: float, steady: Floats
+) -> Floats:
+    """Bring `steady` up to date, and return each blendshape's share of the way from neutral."""
+    for shape in range(len(raw)):
+        move = raw[shape] - steady[shape]
+        steady[shape] += move * gain(move * move, _NOISE, frames)
+    shapes = np.empty(len(sources))
+    for shape in range(len(sources)):
+        first, second = sources[shape]
+        value = (steady[first] + steady[second]) / 2
+        rest = (neutral[first] + neutral[second]) / 2
+        shapes[shape] = clamp((value - rest) / (1 - rest), 0.0, 1.0)
+    return shapes

@@ -1,0 +1,112 @@
+"""Close crops of the eyes and the mouth. They are too small to be worth a trip to the GPU."""
+
+import numpy as np
+
+from lineament.arrays import Buffer, Floats, Image, as_rows
+from lineament.backends.cpu.backend import CpuBackend
+from lineament.backends.cpu.compiler import kernel
+from lineament.backends.cpu.crops import place, standardise, warp
+from lineament.backends.cpu.regions import cut_regions
+from lineament.backends.layers import Architecture
+from lineament.responses.scene import Scene
+from lineament.shapes.scheme import OUTER_LIPS, POINTS
+from lineament.shapes.similarity import FaceSpace
+
+# The framing, in face widths. Stored models rely on it.
+EYE_WIDTH = 0.38
+"""Of an eye with its brow."""
+_MOUTH_WIDTH = 0.58
+_EYE_RISE = 0.06  # of a crop's middle above the eye's, to take in the brow
+_EYE_INSET = 0.02  # towards the nose
+_REACH = 0.72  # from the face's centre, of the region that holds all three parts
+
+EYE_CORNERS = ((36, 39), (45, 42))
+"""Of the image's left eye, and of its right: the outer, then the inner."""
+_MOUTH = 2  # after the two eyes
+_FIRST_LIP = OUTER_LIPS[0]
+_LIP_POINTS = len(OUTER_LIPS)
+
+
+class PartCropper:
+    """Cuts standardised crops. Each part is as wide as its architecture's `face_width`.
+
+    The eye on the image's right is mirrored, so that one network reads both.
+    """
+
+    def __init__(self, face_space: FaceSpace, eye: Architecture, mouth: Architecture) -> None:
+        backend = CpuBackend()
+        scene = Scene(backend, face_space, 1)
+        self.eyes = backend.zeros(2, eye.crop, eye.crop)
+        self.mouth = backend.zeros(1, mouth.crop, mouth.crop)
+        self.placements = backend.zeros(3, 4)
+        """Of each eye and then the mouth: from units of the part's width to frame pixels."""
+        self._fixed_arguments = (
+            face_space.placement_matrix,
+            scene.pyramids.host,
+            scene.regions.host,
+            float(eye.face_width),
+            float(mouth.face_width),
+            self.placements,
+            self.eyes,
+            self.mouth,
+        )
+
+    def cut(self, image: Image, points: Floats) -> None:
+        """Fill the crops and `placements`, from a contiguous image and float32 shape."""
+        _cut_parts(*as_rows(image), points, *self._fixed_arguments)
+
+
+@kernel
+def _cut_parts(
+    pixels: Buffer,
+    channels: int,
+    points: Buffer,
+    placement_matrix: Buffer,
+    pyramids: Buffer,
+    regions: Buffer,
+    eye_pixels: float,
+    mouth_pixels: float,
+    placements: Buffer,
+    eyes: Buffer,
+    mouth: Buffer,
+) -> None:
+    shapes = points.reshape(1, POINTS, 2)
+    cut_regions(pixels, channels, shapes, placement_matrix, _REACH, pyramids, regions)
+    _place_parts(shapes, placement_matrix, placements)
+    for part in range(len(placements)):
+        crop = mouth if part == _MOUTH else eyes[part : part + 1]
+        width = mouth_pixels if part == _MOUTH else eye_pixels
+        whole = np.zeros((1, 4), np.int32)
+        whole[0, 2:] = crop.shape[1]
+        warp(pyramids, regions, placements[part : part + 1], width, whole, crop)
+        standardise(crop)
+    for row in eyes[1]:
+        for column in range(len(row) // 2):
+            row[column], row[-1 - column] = row[-1 - column], row[column]
+
+
+@kernel
+def _place_parts(shapes: Buffer, placement_matrix: Buffer, placements: Buffer) -> None:
+    """An eye is placed by its corners alone, which stay still in a blink."""
+    face = np.empty((1, 4), np.float32)
+    place(shapes, placement_matrix, face, np.empty_like(shapes))
+    turn = complex(face[0, 0], face[0, 1])
+    points = shapes[0]
+    for eye in range(2):
+        outer, inner = EYE_CORNERS[eye]
+        x = (points[outer, 0] + points[inner, 0]) / 2
+        y = (points[outer, 1] + points[inner, 1]) / 2
+        offset = complex(-_EYE_INSET if eye else _EYE_INSET, -_EYE_RISE)
+        _set_placement(placements[eye], turn * EYE_WIDTH, complex(x, y) + turn * offset)
+    lips = 0j
+    for point in range(_FIRST_LIP, _FIRST_LIP + _LIP_POINTS):
+        lips += complex(points[point, 0], points[point, 1]) / _LIP_POINTS
+    _set_placement(placements[_MOUTH], turn * _MOUTH_WIDTH, lips)
+
+
+@kernel
+def _set_placement(placement: Buffer, turn: complex, centre: complex) -> None:
+    placement[0] = turn.real
+    placement[1] = turn.imag
+    placement[2] = centre.real
+    placement[3] = centre.imag

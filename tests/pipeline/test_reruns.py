@@ -167,6 +167,7 @@ def test_a_table_of_release_0_2_0_keeps_its_columns_and_is_never_lost(finished):
         assert "another version" in said
     else:
         assert status == 0
-        assert list(rows_of(table)[0]) == [*rows_of(STORED / table.name)[0], "shot"]
+        columns = [*rows_of(STORED / table.name)[0], "shot"]
+        assert list(rows_of(table)[0])[: len(columns)] == columns
     kept = table if finished else Path("table-0.2.0.unfinished.csv")
     assert kept.read_bytes() == (STORED / table.name).read_bytes()

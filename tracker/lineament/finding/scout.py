@@ -15,8 +15,11 @@ ODDS = 0  # the log-odds of a face in this cell
 ACROSS = 1  # the face's centre from the cell's, in cells
 DOWN = 2
 OCTAVES = 3  # log2 of the face's width over the architecture's
-ROLL = 4  # radians
-OUTPUTS = 5
+SINE = 4  # of the roll
+COSINE = 5
+OUTPUTS = 6
+# The scouts of model format 2 end one channel sooner, with a roll of up to 90° in radians.
+_RADIANS = 4
 
 # Grey levels.
 _BLACK_OFFSET = 6.0  # keeps the logarithm of black finite, and its noise small
@@ -30,7 +33,7 @@ _MOST_ACTIVATIONS_PER_PIXEL = 32
 
 @dataclass(frozen=True, eq=False)
 class Scout(Network):
-    """It sees faces from the architecture's `face_width` to twice that, rolled by up to 90°."""
+    """It sees faces from the architecture's `face_width` to twice that, at any roll."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -38,7 +41,7 @@ class Scout(Network):
 
 
 def check_scout(architecture: Architecture) -> None:
-    if architecture.layers[-1].channels != OUTPUTS:
+    if architecture.layers[-1].channels not in (_RADIANS + 1, OUTPUTS):
         raise ModelError(f"the scout's last layer must have {OUTPUTS} channels")
     per_pixel = architecture.activations / architecture.crop**2
     if (
@@ -47,6 +50,13 @@ def check_scout(architecture: Architecture) -> None:
         or per_pixel > _MOST_ACTIVATIONS_PER_PIXEL
     ):
         raise ModelError("the scout is too large to run on whole frames")
+
+
+def rolls(outputs: Floats) -> Floats:
+    """Radians, from the last layer's `(channels, cells)`."""
+    if len(outputs) < OUTPUTS:
+        return outputs[_RADIANS]
+    return np.arctan2(outputs[SINE], outputs[COSINE])
 
 
 def toned(grey: Floats) -> Floats:

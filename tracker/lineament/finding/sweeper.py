@@ -8,7 +8,7 @@ import numpy as np
 from lineament.arrays import Floats, Image, as_rows
 from lineament.backends.cpu.network import free_network
 from lineament.backends.cpu.regions import shrink
-from lineament.finding.scout import ACROSS, DOWN, OCTAVES, ODDS, ROLL, Scout, toned
+from lineament.finding.scout import ACROSS, DOWN, OCTAVES, ODDS, Scout, rolls, toned
 from lineament.shapes.spot import Spot
 
 _SMALLEST_FACE = 50  # px
@@ -82,7 +82,7 @@ class Sweeper:
         xs = left + (columns + 0.5 + outputs[ACROSS]) * cell_side
         ys = top + (rows + 0.5 + outputs[DOWN]) * cell_side
         widths = step * architecture.face_width * 2 ** outputs[OCTAVES]
-        table = np.column_stack([outputs[ODDS], xs, ys, widths, outputs[ROLL]]).tolist()
+        table = np.column_stack([outputs[ODDS], xs, ys, widths, rolls(outputs)]).tolist()
         return [
             Detection(log_odds, Spot(x, y, width), roll) for log_odds, x, y, width, roll in table
         ]

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 import lineament_models
 from lineament.backends.layers import Architecture
 from lineament.errors import InputError, ModelError
-from lineament.finding.scout import check_scout
+from lineament.finding.scout import OUTPUTS, check_scout
 from lineament.model.model import MOST_STAGES
 from lineament.responses.holistic import Fusion
 from lineament.responses.network import check_filters
@@ -46,10 +46,15 @@ class Augmentation(Table):
 
     head_turn: Share = 0
     closed_eyes: Share = 0
+    grimace: Share = 0
+    """Eyes squeezed shut, or puckered lips."""
     reshape: Share = 0
     mask: Share = 0
     sunglasses: Share = 0
+    spectacles: Share = 0
     occluder: Share = 0
+    cut_off: Share = 0
+    """A plain border close around the face, or across it."""
     lighting: Share = 0
     motion_blur: Share = 0
     small_face: Share = 0
@@ -250,6 +255,8 @@ class Recipe(Table):
             check_filters(self.network.architecture)
         if self.scout:
             check_scout(self.scout.architecture)
+            if self.scout.architecture.layers[-1].channels != OUTPUTS:
+                raise ValueError(f"the scout's last layer must have {OUTPUTS} channels")
         if self.update == "3d" and learned:
             raise ValueError('learned filters need update = "points"')
         if self.update == "points" and self.view_edges_degrees:

@@ -221,8 +221,21 @@ class ModelTrainer:
 
 
 def _matching(recipe: NetworkRecipe, candidates: Sequence[object], name: str) -> Network:
-    """The first of a model's parts that is a network with the recipe's layers."""
+    """The first of a model's parts that is a network with the recipe's layers.
+
+    If its last layer has fewer channels than the recipe's, the others start at zero.
+    """
+    wanted = recipe.architecture
     for candidate in candidates:
-        if isinstance(candidate, Network) and candidate.architecture == recipe.architecture:
-            return candidate
+        if not isinstance(candidate, Network):
+            continue
+        *inner, last = candidate.architecture.layers
+        missing = wanted.layers[-1].channels - last.channels
+        layers = (*inner, replace(last, channels=wanted.layers[-1].channels))
+        if missing >= 0 and replace(candidate.architecture, layers=layers) == wanted:
+            weights = np.pad(candidate.weights[-1], ((0, missing), (0, 0), (0, 0), (0, 0)))
+            biases = np.pad(candidate.biases[-1], (0, missing))
+            return Network(
+                wanted, (*candidate.weights[:-1], weights), (*candidate.biases[:-1], biases)
+            )
     raise InputError(f"The model to start from has no {name} with this recipe's layers.")

@@ -11,8 +11,8 @@ from lineament.arrays import Image
 from lineament.shapes.model3d import ShapeModel3D
 from lineament.shapes.similarity import FaceSpace, as_complex
 from lineament.training.cascade.starts import off_face_start
+from lineament.training.data import occluders
 from lineament.training.data.head_turns import HeadWarper
-from lineament.training.data.occluders import draw_mask, draw_object, draw_sunglasses
 from lineament.training.data.pictures import Picture
 from lineament.training.recipe import Augmentation
 
@@ -69,19 +69,28 @@ class Augmenter:
     def _occlude(self, picture: Picture, width: float, rng: np.random.Generator) -> Picture:
         shares = self._shares
         points = as_complex(picture.points)
-        # A share of 0 draws no number, so recipes without these two keep their results.
+        # A share of 0 draws no number, so recipes without it keep their results.
         if shares.mask and rng.random() < shares.mask:
             stencil = np.zeros_like(picture.image)
-            draw_mask(stencil, points, width, rng)
+            occluders.draw_mask(stencil, points, width, rng)
             picture = _covered(picture, stencil, _shaded(stencil, rng.uniform(-20, 255), rng))
         if shares.sunglasses and rng.random() < shares.sunglasses:
             stencil = np.zeros_like(picture.image)
-            draw_sunglasses(stencil, points, width, rng)
+            occluders.draw_sunglasses(stencil, points, width, rng)
             picture = _covered(picture, stencil, _shaded(stencil, rng.uniform(0, 60), rng))
+        if shares.spectacles and rng.random() < shares.spectacles:
+            stencil = np.zeros_like(picture.image)
+            occluders.draw_spectacles(stencil, points, width, rng)
+            framed = _covered(picture, stencil, _shaded(stencil, rng.uniform(0, 110), rng))
+            picture = replace(picture, image=framed.image)  # a thin rim hides no landmark
         if rng.random() < shares.occluder:
             stencil = np.zeros_like(picture.image)
-            draw_object(stencil, points, width, rng)
+            occluders.draw_object(stencil, points, width, rng)
             picture = _covered(picture, stencil, self._texture(picture, rng))
+        if shares.cut_off and rng.random() < shares.cut_off:
+            stencil = np.zeros_like(picture.image)
+            occluders.draw_border(stencil, points, width, rng)
+            picture = _covered(picture, stencil, np.full_like(stencil, rng.integers(256)))
         return picture
 
     def _texture(self, picture: Picture, rng: np.random.Generator) -> Image:

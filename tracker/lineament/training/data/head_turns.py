@@ -1,4 +1,4 @@
-"""New poses and closed eyes for a labelled picture, by warping a mesh laid over the head."""
+"""New poses and expressions for a labelled picture, by warping a mesh laid over the head."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -28,6 +28,15 @@ _BACKGROUND_DEPTH = 1e6
 # Which of the lids' points close: the left eye's, the right eye's or, most often, both.
 _CLOSING_LIDS = [slice(0, 2), slice(2, 4), slice(4), slice(4), slice(4)]
 _BULGES = 6
+
+_BROWS = [*scheme.LEFT_BROW, *scheme.RIGHT_BROW]
+_BROW_FALL = np.array([0.4, 0.7, 1, 1, 1, 1, 1, 1, 0.7, 0.4])  # a frown moves the outer ends least
+_LIPS = [*scheme.OUTER_LIPS, *scheme.INNER_LIPS]
+# Each from left to right, without the corners.
+_OUTER_UPPER_LIP = [49, 50, 51, 52, 53]
+_INNER_UPPER_LIP = [61, 62, 63]
+_INNER_LOWER_LIP = [67, 66, 65]
+_OUTER_LOWER_LIP = [59, 58, 57, 56, 55]
 
 
 class HeadWarper:
@@ -59,8 +68,9 @@ class HeadWarper:
         turn = rng.random() < shares.head_turn
         close = rng.random() < shares.closed_eyes
         reshape = rng.random() < shares.reshape
+        grimace = shares.grimace and rng.random() < shares.grimace
         number = self._shape_numbers.get(index)
-        if number is None or not (turn or close or reshape):
+        if number is None or not (turn or close or reshape or grimace):
             return picture
         params = self._params[number]
         before, after = self._model.posed(np.stack([params, self._turned(params, rng)]))
@@ -69,6 +79,9 @@ class HeadWarper:
         moved = _head(solid + (after - before)) if turn else head.copy()
         if close:
             _close_eyes(moved, rng)
+        if grimace:
+            change = _squeeze_eyes if rng.random() < 0.5 else _pucker
+            change(moved, rng)
         source, target = _with_background(head[:, :2], moved[:, :2])
         if reshape:
             target = _reshaped(target, params[SCALE], rng)
@@ -116,6 +129,35 @@ def _close_eyes(head: Floats, rng: np.random.Generator) -> None:
     lower = LOWER_LIDS[lids]
     closure = min(rng.uniform(0.6, 1.2), 0.93)
     head[upper] += closure * (head[lower] - head[upper])
+
+
+def _squeeze_eyes(head: Floats, rng: np.random.Generator) -> None:
+    """Shut both eyes, and pull the brows down towards them, in place."""
+    gaps = head[LOWER_LIDS] - head[UPPER_LIDS]
+    head[UPPER_LIDS] += 0.6 * gaps
+    head[LOWER_LIDS] -= 0.33 * gaps
+    fall = rng.uniform(0.15, 0.5) * (head[UPPER_LIDS] - head[BROWS_OVER_LIDS]).mean(axis=0)
+    head[_BROWS] += fall * _BROW_FALL[:, None]
+    head[-len(UPPER_LIDS) :] = 0.55 * head[UPPER_LIDS] + 0.45 * head[BROWS_OVER_LIDS]
+
+
+def _pucker(head: Floats, rng: np.random.Generator) -> None:
+    """Narrow the mouth, nearly shut it and thicken its lips, in place."""
+    lips = head[_LIPS, :2]
+    middle = lips.mean(axis=0)
+    across = head[54, :2] - head[48, :2]
+    across /= np.linalg.norm(across) + 1e-9
+    lips -= rng.uniform(0.15, 0.42) * np.outer((lips - middle) @ across, across)
+    head[_LIPS, :2] = lips
+    gaps = head[_INNER_LOWER_LIP] - head[_INNER_UPPER_LIP]
+    closure = rng.uniform(0.3, 0.45)
+    for inner, outer, move in (
+        (_INNER_UPPER_LIP, _OUTER_UPPER_LIP, closure * gaps),
+        (_INNER_LOWER_LIP, _OUTER_LOWER_LIP, -closure * gaps),
+    ):
+        thickness = (head[outer[1:-1]] - head[inner]).mean(axis=0)
+        head[inner] += move
+        head[outer] += move.mean(axis=0) + rng.uniform(0.1, 0.8) * thickness
 
 
 def _with_background(head: Floats, moved: Floats) -> tuple[Floats, Floats]:

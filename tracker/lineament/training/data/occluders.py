@@ -42,20 +42,47 @@ def draw_mask(stencil: Image, points: Complexes, width: float, rng: np.random.Ge
 def draw_sunglasses(
     stencil: Image, points: Complexes, width: float, rng: np.random.Generator
 ) -> None:
-    """Two lenses and their bridge. A lens narrows with its eye as the head turns."""
+    lenses = _lenses(points, width, rng)
+    for lens in lenses:
+        _fill(stencil, lens)
+    _line(stencil, lenses[0].mean(), lenses[1].mean(), 0.03 * width)
+
+
+def draw_spectacles(
+    stencil: Image, points: Complexes, width: float, rng: np.random.Generator
+) -> None:
+    """Two rims, which a network could take for lids or brows."""
+    thickness = max(1, round(width * rng.uniform(0.008, 0.035)))
+    rims = [as_points(lens).round().astype(np.int32) for lens in _lenses(points, width, rng)]
+    cv2.polylines(stencil, rims, True, _WHITE, thickness)
+
+
+def draw_border(stencil: Image, points: Complexes, width: float, rng: np.random.Generator) -> None:
+    """All but a rectangle around the face."""
+    corners = as_points(points)
+    margins = width * rng.uniform(-0.12, 0.35, (2, 2))
+    left, top = (corners.min(axis=0) - margins[0]).clip(0).astype(int)
+    right, bottom = (corners.max(axis=0) + margins[1]).clip(0).astype(int)
+    stencil[:] = _WHITE
+    stencil[top:bottom, left:right] = 0
+
+
+def _lenses(points: Complexes, width: float, rng: np.random.Generator) -> list[Complexes]:
+    """An outline around each eye. It narrows with its eye as the head turns."""
     down = points[8] - points[27]
     down /= abs(down) + 1e-9
     half_height = width * rng.uniform(0.08, 0.14)
     eye_widths = rng.uniform(0.8, 1.15)
     angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)
-    centres = []
+    squareness = rng.uniform(0.5, 1)
+    across = np.sign(np.cos(angles)) * np.abs(np.cos(angles)) ** squareness
+    along = np.sign(np.sin(angles)) * np.abs(np.sin(angles)) ** squareness
+    lenses = []
     for eye in (points[LEFT_EYE], points[RIGHT_EYE]):
         centre = eye.mean() + 0.2 * half_height * down
         half_width = eye_widths * abs(eye[3] - eye[0])
-        lens = half_height * np.sin(angles) + 1j * half_width * np.cos(angles)
-        _fill(stencil, centre + down * lens)
-        centres.append(centre - 0.4 * half_height * down)
-    _line(stencil, centres[0], centres[1], 0.03 * width)
+        lenses.append(centre + down * (half_height * along + 1j * half_width * across))
+    return lenses
 
 
 def _fill(stencil: Image, outline: Complexes) -> None:

@@ -80,7 +80,13 @@ def scout_loss(architecture: Architecture, outputs: Tensor, faces: Tensor) -> Te
     cross_entropy = nn.functional.softplus(torch.where(is_face, -log_odds, log_odds))
     focal = cross_entropy * (1 - (-cross_entropy).exp()) * (is_face | ~near.any(dim=1))
 
-    targets = {scout.ACROSS: across, scout.DOWN: down, scout.OCTAVES: octaves, scout.ROLL: roll}
+    targets = {
+        scout.ACROSS: across,
+        scout.DOWN: down,
+        scout.OCTAVES: octaves,
+        scout.SINE: roll.sin(),
+        scout.COSINE: roll.cos(),
+    }
     errors = sum((outputs[:, None, part] - truth).abs() for part, truth in targets.items())
     placed = near & (distance < _PLACED_DISTANCE) & _within(octaves, _PLACED_OCTAVES)
     placing = (errors * placed).sum() / len(targets)

@@ -21,7 +21,6 @@ _COLLAGES_PER_PICTURE = 4
 _COLLAGES_PER_SHEET = 64
 _UPRIGHT_SHARE = 0.6
 _UPRIGHT_ROLL = 0.25  # radians, as a deviation
-_MOST_ROLL = 1.65  # radians
 _OUT_OF_RANGE_SHARE = 0.25  # of faces, which may be too small or too large for this octave
 _FINER = 2  # collages are made this much larger and then shrunk, as frames are
 # Face widths that are pasted around a face's centre.
@@ -91,7 +90,7 @@ class ScoutSamples:
             width = self._face_width * 2**octaves
             x, y = rng.uniform(0, self._side, 2)
             upright = rng.random() < _UPRIGHT_SHARE
-            roll = rng.normal(0, _UPRIGHT_ROLL) if upright else rng.uniform(-_MOST_ROLL, _MOST_ROLL)
+            roll = rng.normal(0, _UPRIGHT_ROLL) if upright else rng.uniform(-np.pi, np.pi)
             others = faces[:count]
             apart = np.hypot(others[:, 0] - x, others[:, 1] - y)
             if (apart > 0.75 * width + 0.4 * others[:, 2]).all():

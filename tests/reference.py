@@ -58,19 +58,44 @@ def standardised(pixels):
     return (pixels - pixels.mean()) / np.sqrt(pixels.var() + CROP_NOISE)
 
 
+def convolution(source, weights, wire):
+    layer = wire.layer
+    margin = (wire.padding, wire.padding)
+    padded = np.pad(source, [(0, 0), margin, margin])
+    windows = sliding_window_view(padded, (layer.kernel, layer.kernel), axis=(1, 2))
+    windows = windows[:, :: layer.stride, :: layer.stride]
+    return np.einsum("oyxij,ocij->oyx" if layer.depthwise else "cyxij,ocij->oyx", windows, weights)
+
+
 def network_logits(pixels, network):
-    """The last layer's `(channels, rows, columns)`."""
+    """The last layer's `(channels, rows, columns)`, in floats even if the network has ranges."""
     outputs = [pixels[None]]
     wiring = network.architecture.wiring
     for wire, weights, biases in zip(wiring, network.weights, network.biases, strict=True):
-        layer = wire.layer
-        margin = (wire.padding, wire.padding)
-        padded = np.pad(outputs[wire.source], [(0, 0), margin, margin])
-        windows = sliding_window_view(padded, (layer.kernel, layer.kernel), axis=(1, 2))
-        windows = windows[:, :: layer.stride, :: layer.stride]
-        formula = "oyxij,ocij->oyx" if layer.depthwise else "cyxij,ocij->oyx"
-        out = np.einsum(formula, windows, weights) + biases[:, None, None]
-        if layer.add is not None:
-            out += outputs[layer.add].repeat(wire.enlarge, axis=1).repeat(wire.enlarge, axis=2)
-        outputs.append(out.clip(0) if layer.relu else out)
+        out = convolution(outputs[wire.source], weights, wire) + biases[:, None, None]
+        if wire.layer.add is not None:
+            out += outputs[wire.layer.add].repeat(wire.enlarge, axis=1).repeat(wire.enlarge, axis=2)
+        outputs.append(out.clip(0) if wire.layer.relu else out)
     return outputs[-1]
+
+
+def int8_logits(pixels, network):
+    """The same in whole numbers. Each is a byte less its grid's zero."""
+
+    def onto(grid, steps):
+        return np.rint(steps).clip(-grid.zero, 255 - grid.zero).astype(np.float32)
+
+    layers = network.whole_layers
+    outputs = [onto(layers[0].source, pixels[None].astype(np.float32) / layers[0].source.step)]
+    for wire, layer in zip(network.architecture.wiring, layers, strict=True):
+        sums = convolution(outputs[wire.source].astype(int), layer.weights.astype(int), wire)
+        sums = (sums + layer.biases[:, None, None]).astype(np.float32)
+        multipliers = layer.source.step * layer.weight_steps / layer.sum.step
+        out = onto(layer.sum, sums * multipliers[:, None, None])
+        if wire.layer.add is not None:
+            added = outputs[wire.layer.add]
+            added = added.repeat(wire.enlarge, axis=1).repeat(wire.enlarge, axis=2)
+            total = out.astype(float) * layer.sum.step + added.astype(float) * layer.added.step
+            out = onto(layer.output, total / layer.output.step)
+        outputs.append(out)
+    return outputs[-1] * layers[-1].output.step

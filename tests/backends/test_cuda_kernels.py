@@ -7,12 +7,9 @@ faces, so that a wrong stride shows.
 import numpy as np
 import pytest
 
-import reference
 from helpers import model, portrait_fit
 from lineament.backends.cpu.backend import CpuBackend
-from lineament.backends.layers import Architecture, Layer
 from lineament.backends.layout import CELL, CELL_BORDER, PLANES, RIGID
-from lineament.responses.network import Network
 from lineament.responses.scene import Scene
 
 pytestmark = pytest.mark.cuda
@@ -145,31 +142,3 @@ def test_advance_and_pose_shapes(gpu, modes):
     assert_same(gpu, "advance", params[::-1] / 3, normal(FACES, 4), edges, params, VIEWS)
     shapes = zeros(FACES, 68, 2)
     assert_same(gpu, "pose_shapes", params, normal(68, 3), normal(modes, 68, 3), shapes)
-
-
-ODD_LAYERS = (
-    Layer(channels=1, kernel=3, add=0),
-    Layer(channels=17, kernel=5, stride=3),
-    Layer(channels=17, kernel=4, stride=2, depthwise=True, relu=False),
-    Layer(channels=17, kernel=15, source=2, add=3),  # a sum that takes several rounds
-    Layer(channels=17, kernel=15, depthwise=True, add=4),
-    Layer(channels=70, kernel=2, stride=2),
-    Layer(channels=3, kernel=1, relu=False),
-)
-
-
-@pytest.mark.parametrize(
-    "layers", [ODD_LAYERS, (Layer(channels=1, kernel=3, depthwise=True),)], ids=["odd", "least"]
-)
-def test_any_network(gpu, layers):
-    architecture = Architecture(crop=30, face_width=20, layers=layers)
-    shapes = [wire.weight_shape for wire in architecture.wiring]
-    weights = tuple(normal(*shape) / float(np.prod(shape[1:])) ** 0.5 for shape in shapes)
-    biases = tuple(normal(layer.channels) for layer in layers)
-    crops = normal(FACES, 30, 30)
-    work, logits = gpu.network(architecture, weights, biases, gpu.copy(crops))
-    gpu.record(work, [], [])()
-
-    network = Network(architecture=architecture, weights=weights, biases=biases)
-    expected = [reference.network_logits(crop, network) for crop in crops]
-    assert np.allclose(logits.get(), expected, atol=1e-4)

@@ -1,5 +1,7 @@
 """The kernels that run on the host whatever the device, against NumPy."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -70,12 +72,14 @@ def test_shrinking_averages_three_rows_of_each_block(step):
     assert np.allclose(found, blocks.mean(axis=(1, 3)), atol=1)
 
 
-def test_the_scout_runs_at_any_size():
-    scout = model("default").scout
-    run = free_network(scout.architecture, scout.weights, scout.biases)
+def test_the_scout_runs_at_any_size_in_floats_and_in_int8():
+    floats = replace(model("default").scout, ranges=None)
+    whole = replace(floats, ranges=np.float32([[-12, 12, -12, 12]] * (1 + len(floats.weights))))
     for pixels in (toned(GREY[60:180, 150:310]), toned(GREY[:8, :16])):
-        expected = reference.network_logits(pixels, scout)
-        assert np.allclose(run(pixels[None, None])[0], expected, atol=1e-3)
+        found = free_network(floats)(pixels[None, None])[0]
+        assert np.allclose(found, reference.network_logits(pixels, floats), atol=1e-3)
+        found = free_network(whole)(pixels[None, None])[0]
+        assert np.allclose(found, reference.int8_logits(pixels, whole), atol=1e-3)
 
 
 def test_mean_shift():

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -40,7 +41,7 @@ def test_hog_maps(backend):
 
 def test_network_maps(backend):
     face_space = model("default").face_space
-    filters = model("default").stages[0].filters
+    filters = replace(model("default").stages[0].filters, ranges=None)
     architecture = filters.architecture
     shape = portrait_fit().points
     found = Viewer(filters, backend, face_space).look(GREY, shape)

@@ -67,11 +67,13 @@ def test_format_1_borrows_the_shipped_scout():
     assert np.array_equal(borrowed.weights[0], model("default").scout.weights[0])
 
 
-def test_we_write_exactly_what_0_2_0_wrote(tmp_path):
+def test_saving_an_old_model_again_only_adds_empty_keys(tmp_path):
     save_model(load_model(FORMAT_2), tmp_path / "again.npz")
     expected_description, expected_arrays = contents(FORMAT_2)
     description, arrays = contents(tmp_path / "again.npz")
-    assert description == expected_description
+    for part, old in zip(description["parts"], expected_description["parts"], strict=True):
+        assert part["kind"] == old["kind"]
+        assert part["fields"] == dict.fromkeys(part["fields"]) | old["fields"]
     assert arrays.keys() == expected_arrays.keys()
     for name, array in arrays.items():
         np.testing.assert_array_equal(array, expected_arrays[name], strict=True)

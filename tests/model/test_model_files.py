@@ -11,6 +11,7 @@ import lineament_models
 from helpers import aligner, model
 from lineament.errors import ModelError
 from lineament.model.files import load_model, model_digest, save_model
+from lineament.model.format import FORMAT_VERSION
 from lineament.sources.demo import PORTRAIT_BOX, portrait
 
 
@@ -53,7 +54,7 @@ def test_damaged_bytes(tmp_path, damage):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d, a: d.update(version=3), "newer format"),
+        (lambda d, a: d.update(version=FORMAT_VERSION + 1), "newer format"),
         (lambda d, a: a.update({"0": np.array([print], object)}), "damaged"),
         (lambda d, a: a.update({"3": a["3"][:, :60]}), "shape"),
         (lambda d, a: a.update({"0": a["0"] * np.float32("nan")}), "not finite"),

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from lineament.arrays import Buffer, Floats
-from lineament.backends.layers import Architecture
+from lineament.arrays import Buffer
+from lineament.backends.network import Network
 
 Kernel = Callable[..., None]
 Work = Callable[[], None]
@@ -82,13 +82,7 @@ class Backend(ABC):
         """Zeros on both sides. Buffers that are made one after another cross in one copy."""
 
     @abstractmethod
-    def network(
-        self,
-        architecture: Architecture,
-        weights: Sequence[Floats],
-        biases: Sequence[Floats],
-        crops: Buffer,
-    ) -> tuple[Work, Buffer]:
+    def network(self, network: Network, crops: Buffer) -> tuple[Work, Buffer]:
         """The work of running a network on `crops`, and the buffer that takes its output."""
 
     @abstractmethod

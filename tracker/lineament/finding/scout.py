@@ -7,8 +7,8 @@ import numpy as np
 
 from lineament.arrays import Floats
 from lineament.backends.layers import Architecture
+from lineament.backends.network import Network
 from lineament.errors import ModelError
-from lineament.responses.network import Network
 
 # The channels of the scout's last layer.
 ODDS = 0  # the log-odds of a face in this cell

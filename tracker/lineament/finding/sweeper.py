@@ -34,7 +34,7 @@ class Sweeper:
     def __init__(self, scout: Scout) -> None:
         self.scout = scout
         self._architecture = scout.architecture
-        self._run = free_network(scout.architecture, scout.weights, scout.biases)
+        self._run = free_network(scout)
 
     def steps(self, width: int, height: int, least_width: float = 0.0) -> list[int]:
         """The octaves that a frame of this size has, from the largest faces to `least_width`."""

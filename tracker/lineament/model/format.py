@@ -32,7 +32,7 @@ from lineament.shapes.model2d import ShapeModel2D
 from lineament.shapes.model3d import ShapeModel3D
 from lineament.shapes.similarity import FaceSpace
 
-FORMAT_VERSION = 2  # version 1 has no scout
+FORMAT_VERSION = 3  # each version only adds kinds and keys
 DESCRIPTION = "description"
 """The array that holds the JSON's bytes. The others are named by their numbers."""
 
@@ -69,7 +69,9 @@ KINDS = {
     "hog_patches": Kind(HogPatches, ("face_width", "patch")),
     "holistic_model": Kind(HolisticModel, ("views", "view_edges", "alternating", "project_out")),
     "layer": Kind(Layer, ("channels", "kernel", "stride", "depthwise", "relu", "source", "add")),
-    "learned_filters": Kind(LearnedFilters, ("architecture", "weights", "biases", "window")),
+    "learned_filters": Kind(
+        LearnedFilters, ("architecture", "weights", "biases", "ranges", "window")
+    ),
     "map_model": Kind(MapModel, ("means", "bases")),
     "model": Kind(
         Model,
@@ -84,7 +86,7 @@ KINDS = {
         PctScorer, ("method", "image", "places", "weights", "thresholds", "spread", "prior")
     ),
     "point_update": Kind(PointUpdate, ("weights", "biases", "mean", "modes")),
-    "scout": Kind(Scout, ("architecture", "weights", "biases")),
+    "scout": Kind(Scout, ("architecture", "weights", "biases", "ranges")),
     "shape_free_image": Kind(
         ShapeFreeImage, ("shape_model", "face_width", "side", "scales", "reach", "steepness")
     ),

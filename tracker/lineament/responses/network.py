@@ -3,8 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from lineament.arrays import Buffer, Floats, seal_weights
+from lineament.arrays import Buffer
 from lineament.backends.layers import Architecture
+from lineament.backends.network import Network
 from lineament.errors import ModelError
 from lineament.responses.scene import Cropper, Responder, Scene
 from lineament.shapes.scheme import POINTS
@@ -13,23 +14,6 @@ PEAK_DEVIATION = 0.8
 """The width, in output cells, of the Gaussian that a sure landmark's map should be."""
 _PEAK_GAIN = 2 * math.pi * PEAK_DEVIATION**2  # lifts that Gaussian's peak to 1
 _WINDOWS = range(3, 32)
-
-
-@dataclass(frozen=True, eq=False)
-class Network:
-    """An architecture with its weights."""
-
-    architecture: Architecture
-    weights: tuple[Floats, ...]
-    biases: tuple[Floats, ...]
-
-    def __post_init__(self) -> None:
-        wiring = self.architecture.wiring
-        if not len(wiring) == len(self.weights) == len(self.biases):
-            raise ModelError("the network's weights do not match its layers")
-        for wire, weights, biases in zip(wiring, self.weights, self.biases, strict=True):
-            seal_weights("a layer's weights", weights, *wire.weight_shape)
-            seal_weights("a layer's biases", biases, wire.layer.channels)
 
 
 def check_filters(architecture: Architecture) -> None:
@@ -77,9 +61,7 @@ class NetworkResponder(Responder):
         architecture = filters.architecture
         cropper = Cropper(scene, architecture.face_width, architecture.crop)
         super().__init__(scene, cropper, filters.window, filters.spacing)
-        self._run, self._logits = scene.backend.network(
-            architecture, filters.weights, filters.biases, cropper.crops
-        )
+        self._run, self._logits = scene.backend.network(filters, cropper.crops)
 
     def respond(self, shapes: Buffer) -> None:
         self.cropper.cut_standardised(shapes)

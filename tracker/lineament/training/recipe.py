@@ -1,6 +1,7 @@
 """Recipes: every choice that training makes, read from a TOML file. Lengths are in face widths."""
 
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -113,6 +114,14 @@ class NetworkRecipe(Table):
     phases: Annotated[tuple[Phase, ...], Field(min_length=1)]
     batch: Annotated[int, Field(ge=2)] = 64
     weight_decay: Amount = 0.05
+
+
+def _at_every_roll(scout: NetworkRecipe) -> NetworkRecipe:
+    """A scout's recipe, with the channel for the roll's cosine if it has none."""
+    check_scout(scout.architecture)
+    *inner, last = scout.architecture.layers
+    architecture = replace(scout.architecture, layers=(*inner, replace(last, channels=OUTPUTS)))
+    return scout.model_copy(update={"architecture": architecture})
 
 
 class StageRecipe(Table):
@@ -235,7 +244,9 @@ class Recipe(Table):
     track_from: Annotated[int, Field(ge=0)] = 0
     confidence: ConfidenceRecipe = ConfidenceRecipe()
     network: NetworkRecipe | None = None
-    scout: NetworkRecipe | None = None
+    scout: Annotated[NetworkRecipe, AfterValidator(_at_every_roll)] | None = None
+    int8: bool = False
+    """Run the learned filters and the scout in 8-bit integers, about twice as fast."""
     stages: Stages
     gfrm: GfrmRecipe | None = None
     sdm: CascadeRecipe | None = None
@@ -253,10 +264,6 @@ class Recipe(Table):
             raise ValueError("a [network] table and a stage that uses it must come together")
         if self.network:
             check_filters(self.network.architecture)
-        if self.scout:
-            check_scout(self.scout.architecture)
-            if self.scout.architecture.layers[-1].channels != OUTPUTS:
-                raise ValueError(f"the scout's last layer must have {OUTPUTS} channels")
         if self.update == "3d" and learned:
             raise ValueError('learned filters need update = "points"')
         if self.update == "points" and self.view_edges_degrees:

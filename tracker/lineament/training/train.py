@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from lineament.backends.network import Network
 from lineament.errors import InputError
 from lineament.finding.scout import Scout
 from lineament.model.confidence import Confidence
 from lineament.model.model import Model
-from lineament.responses.network import LearnedFilters, Network
+from lineament.responses.network import LearnedFilters
 from lineament.training.cascade.confidence import calibrated
 from lineament.training.cascade.holistic import train_holistic
 from lineament.training.cascade.pct import train_pct
@@ -112,6 +113,7 @@ class ModelTrainer:
             face_space=self._face_space,
             shape_model=self._shape_model,
             seed=recipe.seed,
+            int8=recipe.int8,
             checkpoint=checkpoint,
             progress=self._progress,
         )

@@ -9,10 +9,10 @@ from numba import typeof
 from numba.extending import is_jitted
 from numpy.typing import DTypeLike, NDArray
 
-from lineament.arrays import Buffer, Floats
+from lineament.arrays import Buffer
 from lineament.backends.base import Backend, Kernel, Shared, Work
 from lineament.backends.cpu import crops, hog, maps, updates
-from lineament.backends.layers import Architecture
+from lineament.backends.network import Network
 
 _CACHE_LINE = 64
 _KERNELS = {
@@ -66,18 +66,13 @@ class CpuBackend(Backend):
         array = self.zeros(*shape, dtype=dtype)
         return Shared(host=array, device=array)
 
-    def network(
-        self,
-        architecture: Architecture,
-        weights: Sequence[Floats],
-        biases: Sequence[Floats],
-        crops: Buffer,
-    ) -> tuple[Work, Buffer]:
+    def network(self, network: Network, crops: Buffer) -> tuple[Work, Buffer]:
         from lineament.backends.cpu.network import bind_network  # onnxruntime is slow to import
 
+        architecture = network.architecture
         cells = architecture.cells
         logits = self.zeros(len(crops), architecture.layers[-1].channels, cells, cells)
-        run = bind_network(architecture, weights, biases, crops[:, None], logits)
+        run = bind_network(network, crops[:, None], logits)
         return partial(self._recorder.call, run), logits
 
     def record(self, work: Work, inputs: Sequence[Shared], outputs: Sequence[Shared]) -> Work:

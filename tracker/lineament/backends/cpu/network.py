@@ -1,12 +1,13 @@
 """A network on the CPU, run by onnxruntime."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from lineament.arrays import Floats
 from lineament.backends.base import Work
-from lineament.backends.cpu.onnx_export import INPUT, OUTPUT, export
-from lineament.backends.layers import Architecture
+from lineament.backends.cpu.onnx_export import export
+from lineament.backends.cpu.onnx_graph import INPUT, OUTPUT
+from lineament.backends.network import Network
 
 # onnxruntime starts its telemetry as it is imported, unless this is set by then.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -24,26 +25,18 @@ def _session(graph: bytes, keep_memory: bool = True) -> onnxruntime.InferenceSes
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
-def free_network(
-    architecture: Architecture, weights: Sequence[Floats], biases: Sequence[Floats]
-) -> Callable[[Floats], Floats]:
+def free_network(network: Network) -> Callable[[Floats], Floats]:
     """A call that takes `(1, 1, height, width)` of any size, and holds no memory afterwards."""
     input_shape = (1, 1, "height", "width")
-    output_shape = (1, architecture.layers[-1].channels, "rows", "columns")
-    graph = export(architecture, weights, biases, input_shape, output_shape)
+    output_shape = (1, network.architecture.layers[-1].channels, "rows", "columns")
+    graph = export(network, input_shape, output_shape)
     session = _session(graph, keep_memory=False)
     return lambda pixels: session.run(None, {INPUT: pixels})[0]
 
 
-def bind_network(
-    architecture: Architecture,
-    weights: Sequence[Floats],
-    biases: Sequence[Floats],
-    crops: Floats,
-    logits: Floats,
-) -> Work:
+def bind_network(network: Network, crops: Floats, logits: Floats) -> Work:
     """A call that reads `crops` and writes `logits` where they lie, on the calling thread."""
-    session = _session(export(architecture, weights, biases, crops.shape, logits.shape))
+    session = _session(export(network, crops.shape, logits.shape))
     bound_crops = onnxruntime.OrtValue.ortvalue_from_numpy(crops)
     bound_logits = onnxruntime.OrtValue.ortvalue_from_numpy(logits)
     binding = session.io_binding()

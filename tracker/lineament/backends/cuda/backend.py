@@ -10,13 +10,13 @@ import numpy as np
 from cupy.cuda import runtime
 from numpy.typing import DTypeLike, NDArray
 
-from lineament.arrays import Buffer, Floats
+from lineament.arrays import Buffer
 from lineament.backends.base import Backend, Kernel, Shared, Work
 from lineament.backends.cuda.kernels import crops, hog, maps, updates
-from lineament.backends.cuda.kernels.network import Convolution, convolve
+from lineament.backends.cuda.kernels.network import Convolution, convolve, whole_biases
 from lineament.backends.cuda.kernels.threads import THREADS, Launch
 from lineament.backends.cuda.memory import Memory
-from lineament.backends.layers import Architecture
+from lineament.backends.network import Network
 from lineament.errors import DeviceError
 
 
@@ -61,7 +61,7 @@ class CudaBackend(Backend):
         self.software = f"CUDA driver {runtime.driverGetVersion()}, CuPy {cupy.__version__}"
         self._launches: list[Launch] | None = None
         self.compiled_kernels: set[Any] = set()
-        self._layer_weights: dict[tuple[Convolution, int], tuple[Floats, Buffer]] = {}
+        self._networks: dict[Network, list[tuple[Convolution, Buffer, Buffer]]] = {}
 
     def find_spans(self, *arguments: Any) -> None:
         """A GPU computes a whole crop sooner than it finds the part that is needed."""
@@ -78,17 +78,11 @@ class CudaBackend(Backend):
         with self._device():
             return self._memory.shared(shape, dtype)
 
-    def network(
-        self,
-        architecture: Architecture,
-        weights: Sequence[Floats],
-        biases: Sequence[Floats],
-        crops: Buffer,
-    ) -> tuple[Work, Buffer]:
+    def network(self, network: Network, crops: Buffer) -> tuple[Work, Buffer]:
         outputs = [crops]
         launches = []
-        for index, wire in enumerate(architecture.wiring):
-            layer = Convolution.of(wire, is_last=index == len(architecture.wiring) - 1)
+        wiring = network.architecture.wiring
+        for wire, (layer, weights, biases) in zip(wiring, self._layers(network), strict=True):
             if layer.is_last:
                 out = self.zeros(len(crops), layer.channels, layer.side, layer.side)
             else:
@@ -96,8 +90,8 @@ class CudaBackend(Backend):
             launch = convolve(
                 layer,
                 source=outputs[wire.source],
-                weights=self._arranged(layer, weights[index]),
-                biases=self.constant(biases[index]),
+                weights=weights,
+                biases=biases,
                 added=outputs[wire.layer.add or 0],
                 out=out,
             )
@@ -145,13 +139,22 @@ class CudaBackend(Backend):
     def _memory(self) -> Memory:
         return Memory(self._stream)
 
-    def _arranged(self, layer: Convolution, weights: Floats) -> Buffer:
-        """A layer's weights on the GPU, in its kernel's order, copied there once."""
-        key = (layer, id(weights))
-        if key not in self._layer_weights:
-            # Holding the array keeps its id from being reused.
-            self._layer_weights[key] = (weights, self.copy(layer.arrange(weights)))
-        return self._layer_weights[key][1]
+    def _layers(self, network: Network) -> list[tuple[Convolution, Buffer, Buffer]]:
+        """Each layer with its weights and biases as its kernel reads them, copied here once."""
+        if network not in self._networks:
+            weights = network.weights
+            biases = network.biases
+            if whole := network.whole_layers:
+                weights = tuple(layer.weights.astype(np.float32) for layer in whole)
+                biases = tuple(whole_biases(layer) for layer in whole)
+            wiring = network.architecture.wiring
+            layers = []
+            for wire, layer_weights, layer_biases in zip(wiring, weights, biases, strict=True):
+                layer = Convolution.of(wire, is_last=wire is wiring[-1], is_whole=bool(whole))
+                arranged = self.copy(layer.arrange(layer_weights))
+                layers.append((layer, arranged, self.copy(layer_biases)))
+            self._networks[network] = layers
+        return self._networks[network]
 
     def _compile(self, launches: Sequence[Launch]) -> None:
         """Launch each new kernel once, on spare buffers.

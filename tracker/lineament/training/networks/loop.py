@@ -16,8 +16,8 @@ import torch
 from torch import Tensor
 
 from lineament.arrays import Floats
+from lineament.backends.network import Network
 from lineament.errors import InputError
-from lineament.responses.network import Network
 from lineament.training.networks.module import TrainableNetwork
 from lineament.training.networks.muon import Muon
 from lineament.training.progress import Progress

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from lineament.backends.layers import Architecture
-from lineament.responses.network import Network
+from lineament.backends.layers import Architecture, Wiring
+from lineament.backends.network import Network
 
 # Normalisation makes a filter's size matter only to how fast it learns. Training settles near this.
 _FILTER_RMS = 0.1
@@ -47,12 +47,7 @@ class TrainableNetwork(nn.Module):
         layers = zip(self.architecture.wiring, self.convolutions, self.norms, strict=True)
         for wire, convolution, norm in layers:
             output = norm(convolution(outputs[wire.source]))
-            if wire.layer.add is not None:
-                added = outputs[wire.layer.add]
-                if wire.enlarge > 1:
-                    added = nn.functional.interpolate(added, scale_factor=wire.enlarge)
-                output = output + added
-            outputs.append(output.relu_() if wire.layer.relu else output)
+            outputs.append(finish_layer(wire, output, outputs))
         return outputs[-1]
 
     def export(self) -> Network:
@@ -89,6 +84,16 @@ class TrainableNetwork(nn.Module):
         self.train()
         for hook in hooks:
             hook.remove()
+
+
+def finish_layer(wire: Wiring, total: Tensor, earlier: list[Tensor]) -> Tensor:
+    """A layer's addition and ReLU, after its convolution. It may overwrite `total`."""
+    if wire.layer.add is not None:
+        added = earlier[wire.layer.add]
+        if wire.enlarge > 1:
+            added = nn.functional.interpolate(added, scale_factor=wire.enlarge)
+        total = total + added
+    return total.relu_() if wire.layer.relu else total
 
 
 def _absorb_statistics(norm: Any, inputs: tuple[Tensor]) -> None:

@@ -4,8 +4,12 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from lineament.arrays import Floats
+from lineament.backends.network import Network
 from lineament.finding.scout import Scout
-from lineament.responses.network import LearnedFilters, Network
+from lineament.responses.network import LearnedFilters
 from lineament.shapes.model3d import ShapeModel3D
 from lineament.shapes.scheme import POINTS
 from lineament.shapes.similarity import FaceSpace
@@ -16,6 +20,7 @@ from lineament.training.data.training_set import TrainingSet
 from lineament.training.networks.filter_samples import FilterSamples
 from lineament.training.networks.loop import Checkpoint, Task, train_network
 from lineament.training.networks.losses import landmark_loss, scout_loss
+from lineament.training.networks.ranges import measure_ranges
 from lineament.training.networks.scout_samples import ScoutSamples
 from lineament.training.progress import Progress
 from lineament.training.recipe import NetworkRecipe, Phase
@@ -23,6 +28,7 @@ from lineament.training.recipe import NetworkRecipe, Phase
 # More pixels across a face would only slow augmentation down.
 _FILTER_FACE_WIDTH = 110
 _SCOUT_FACE_WIDTH = 64
+_RANGE_CROPS = 512
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,7 @@ class NetworkTrainer:
     face_space: FaceSpace
     shape_model: ShapeModel3D
     seed: int
+    int8: bool
     checkpoint: Path
     """The filters'. The scout's has `.scout` after that name."""
     progress: Progress
@@ -49,7 +56,8 @@ class NetworkTrainer:
 
         task = Task(title="Learned filters", samples=samples, loss=landmark_loss, maps=POINTS)
         network = self._train(recipe, task, start, self.checkpoint)
-        return LearnedFilters(network.architecture, network.weights, network.biases)
+        ranges = self._ranges(network, recipe, task)
+        return LearnedFilters(network.architecture, network.weights, network.biases, ranges=ranges)
 
     def scout(self, recipe: NetworkRecipe, start: Network | None) -> Scout:
         def samples(phase: Phase) -> ScoutSamples:
@@ -65,7 +73,15 @@ class NetworkTrainer:
         task = Task(title="Scout", samples=samples, loss=scout_loss, maps=1)
         checkpoint = self.checkpoint.with_name(self.checkpoint.name + ".scout")
         network = self._train(recipe, task, start, checkpoint)
-        return Scout(network.architecture, network.weights, network.biases)
+        ranges = self._ranges(network, recipe, task)
+        return Scout(network.architecture, network.weights, network.biases, ranges=ranges)
+
+    def _ranges(self, network: Network, recipe: NetworkRecipe, task: Task) -> Floats | None:
+        if not self.int8:
+            return None
+        samples = task.samples(recipe.phases[-1])
+        crops, *_ = next(samples.batches(1, _RANGE_CROPS, np.random.default_rng(self.seed)))
+        return measure_ranges(network, crops)
 
     def _augmenter(self, phase: Phase, face_width: float) -> Augmenter:
         pictures = PictureFiles(self.training_set.faces(phase.mix), self.face_space, face_width)

@@ -2,7 +2,7 @@
 
 Between layers, an image is `(faces, pixels, channels)`, so that threads with neighbouring channels
 read and write neighbouring memory. The last layer writes `(faces, channels, pixels)`, as the CPU's
-network does.
+network does. A network in int8 holds its whole numbers in floats, where their sums are exact.
 """
 
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from cupy import float32 as f32
 from cupyx import jit
 
 from lineament.arrays import Buffer, Floats
+from lineament.backends.cuda.kernels.arithmetic import clamp
 from lineament.backends.cuda.kernels.threads import (
     THREADS,
     UNROLL,
@@ -26,6 +27,7 @@ from lineament.backends.cuda.kernels.threads import (
     thread_index,
 )
 from lineament.backends.layers import Wiring
+from lineament.backends.quantisation import LEVELS, WholeLayer
 
 _LANES = 16
 """How many output channels a block computes."""
@@ -33,6 +35,16 @@ _PIXELS = 4
 """How many output pixels a thread computes, so that each weight that it loads serves as many."""
 _TERMS_PER_THREAD = 24
 """A longer sum is split between threads. Fewer terms cut the wait, and more cut the total work."""
+
+# An int8 layer's `biases` go on with each channel's steps of the sum's grid per unit, then these.
+_SOURCE_STEP = 0
+_SOURCE_ZERO = 1
+_SUM_ZERO = 2
+_SUM_TO_OUTPUT = 3
+_ADDED_TO_OUTPUT = 4
+_OUTPUT_ZERO = 5
+_OUTPUT_STEP = 6
+_GRID_NUMBERS = 7
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,9 +62,12 @@ class Convolution:
     enlarge: int
     relu: bool
     is_last: bool
+    is_whole: bool
+    """It works in int8."""
+    reads_crop: bool
 
     @staticmethod
-    def of(wire: Wiring, is_last: bool) -> "Convolution":
+    def of(wire: Wiring, is_last: bool, is_whole: bool) -> "Convolution":
         return Convolution(
             inputs=wire.weight_shape[1],
             channels=wire.layer.channels,
@@ -64,6 +79,8 @@ class Convolution:
             enlarge=wire.enlarge,
             relu=wire.layer.relu,
             is_last=is_last,
+            is_whole=is_whole,
+            reads_crop=wire.source == 0,
         )
 
     @property
@@ -130,6 +147,20 @@ class _Tiling:
         return self.rounds * self.terms_per_round
 
 
+def whole_biases(layer: WholeLayer) -> Floats:
+    """What the kernel of an int8 layer takes as its `biases`."""
+    grids = np.empty(_GRID_NUMBERS, np.float32)
+    grids[_SOURCE_STEP] = layer.source.step
+    grids[_SOURCE_ZERO] = layer.source.zero
+    grids[_SUM_ZERO] = layer.sum.zero
+    grids[_SUM_TO_OUTPUT] = layer.sum.step / layer.output.step
+    grids[_ADDED_TO_OUTPUT] = layer.added.step / layer.output.step
+    grids[_OUTPUT_ZERO] = layer.output.zero
+    grids[_OUTPUT_STEP] = layer.output.step
+    multipliers = layer.source.step * layer.weight_steps / layer.sum.step
+    return np.concatenate([layer.biases, multipliers, grids], dtype=np.float32)
+
+
 def convolve(
     layer: Convolution, source: Buffer, weights: Buffer, biases: Buffer, added: Buffer, out: Buffer
 ) -> Launch:
@@ -149,18 +180,28 @@ def convolve(
     )
 
 
+@jit.rawkernel(device=True)
+def _onto_grid(steps: float, zero: float) -> float:
+    """The nearest whole number that a byte with this zero holds."""
+    return clamp(cupy.rint(steps), -zero, f32(LEVELS) - zero)
+
+
 def _reader(layer: Convolution) -> Any:
     """The device function that reads the source under one tap of an output pixel."""
     source_side = layer.side * layer.stride
     source_channels = layer.channels if layer.depthwise else layer.inputs
+    grids = 2 * layer.channels
 
     @jit.rawkernel(device=True)
-    def read(source: Buffer, pixel: int, tap: int, channel: int) -> float:
+    def read(source: Buffer, biases: Buffer, pixel: int, tap: int, channel: int) -> float:
         y = pixel // layer.side * layer.stride + tap // layer.kernel - layer.padding
         x = pixel % layer.side * layer.stride + tap % layer.kernel - layer.padding
         inside = (y >= 0) & (y < source_side) & (x >= 0) & (x < source_side)
         at = ((face_index() * source_side + y) * source_side + x) * source_channels + channel
-        return load_or_zero(source, at, inside)
+        value = load_or_zero(source, at, inside)
+        if layer.is_whole and layer.reads_crop:
+            value = _onto_grid(value / biases[grids + _SOURCE_STEP], biases[grids + _SOURCE_ZERO])
+        return value
 
     return read
 
@@ -168,16 +209,29 @@ def _reader(layer: Convolution) -> Any:
 def _finisher(layer: Convolution) -> Any:
     """The device function that takes an output's sum through the addition and the ReLU to `out`."""
     added_side = layer.side // max(layer.enlarge, 1)
+    grids = 2 * layer.channels
 
     @jit.rawkernel(device=True)
-    def finish(total: float, added: Buffer, pixel: int, channel: int, out: Buffer) -> None:
+    def finish(
+        total: float, biases: Buffer, added: Buffer, pixel: int, channel: int, out: Buffer
+    ) -> None:
         face = face_index()
+        if layer.is_whole:
+            total = _onto_grid(total * biases[layer.channels + channel], biases[grids + _SUM_ZERO])
         if layer.enlarge > 0:
             y = pixel // layer.side // layer.enlarge
             x = pixel % layer.side // layer.enlarge
-            total += added[((face * added_side + y) * added_side + x) * layer.channels + channel]
+            other = added[((face * added_side + y) * added_side + x) * layer.channels + channel]
+            if layer.is_whole:
+                total *= biases[grids + _SUM_TO_OUTPUT]
+                total += other * biases[grids + _ADDED_TO_OUTPUT]
+                total = _onto_grid(total, biases[grids + _OUTPUT_ZERO])
+            else:
+                total += other
         if layer.relu:
             total = cupy.fmax(total, f32(0))
+        if layer.is_whole and layer.is_last:
+            total *= biases[grids + _OUTPUT_STEP]
         if layer.is_last:
             out[(face * layer.channels + channel) * layer.pixels + pixel] = total
         else:
@@ -202,8 +256,9 @@ def _depthwise_kernel(layer: Convolution) -> Any:
             return
         total = biases[channel]
         for tap in jit.range(layer.terms, unroll=UNROLL):
-            total += weights[tap * layer.channels + channel] * read(source, pixel, tap, channel)
-        finish(total, added, pixel, channel, out)
+            value = read(source, biases, pixel, tap, channel)
+            total += weights[tap * layer.channels + channel] * value
+        finish(total, biases, added, pixel, channel, out)
 
     return convolve_depthwise
 
@@ -245,7 +300,7 @@ def _dense_kernel(layer: Convolution) -> Any:
                 term = min(first_term + slot, layer.terms - 1)  # spare terms have zero weights
                 tap = term // layer.inputs
                 for offset in jit.range(_PIXELS, unroll=True):
-                    value = read(source, first_pixel + offset, tap, term % layer.inputs)
+                    value = read(source, biases, first_pixel + offset, tap, term % layer.inputs)
                     staged[(team * slots + slot) * _PIXELS + offset] = value
             jit.syncthreads()
 
@@ -274,6 +329,6 @@ def _dense_kernel(layer: Convolution) -> Any:
                 total = bias
                 for other in jit.range(0, team_size, _LANES, unroll=True):
                     total += partial_sums[offset * THREADS + team * team_size + other + lane]
-                finish(total, added, pixel, channel, out)
+                finish(total, biases, added, pixel, channel, out)
 
     return convolve

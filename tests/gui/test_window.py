@@ -16,6 +16,7 @@ from PySide6.QtWidgets import QDialog, QLabel
 from fake_sources import ScriptedCamera, flash_and_beep
 from helpers import distance, frames_of, scene
 from lineament.drawing.map_sheet import tile_corners
+from lineament.outputs.base import Options
 from lineament.pipeline.player import Playback
 from lineament.settings import Settings
 from lineament_app.gui.preferences import Preferences
@@ -210,7 +211,7 @@ def test_snapshots_and_export(launch, until, clip, tmp_path):
     window.exporter.progress.canceled.emit()
     until(lambda: not window.exporter.progress)
     assert not list(tmp_path.glob("exported*"))
-    window.exporter.start("video", clip, overwrite=True)
+    window.exporter.start("video", clip, Options(overwrite=True))
     until(window.notice.isVisible)
     window.exporter.start("video", out)
     until(lambda: window.saved)
@@ -357,7 +358,7 @@ def test_the_settings_of_release_0_2_0_open_whole(launch, tmp_path):
         window = launch()
         assert window.state.status.settings == expected
         assert window.state.look.overlays == {"box", "contours", "mesh", "points"}
-        assert set(window.recording.switched_on) == {"csv", "panels"}
+        assert set(window.recording.switched_on) == {"csv", "maps", "timings"}
         assert not window.docks["Plots"].isVisible()
         assert not window.notice.isVisible()
         window.close()

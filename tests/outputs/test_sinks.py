@@ -128,6 +128,6 @@ def test_opentrack_gets_centimetres_and_nothing_while_lost(result):
         port = receiver.getsockname()[1]
         write([replace(result, faces=[]), result], streams={"opentrack": port})
         *position, yaw, pitch, roll = struct.unpack("<6d", receiver.recv(100))
-    assert position == [3, -4, 50]
+    assert position == pytest.approx(((3, 4, 50) + 10 * POSE.rotation[:, 2]) * (1, -1, 1))
     yaw, pitch, roll = np.radians([yaw, pitch, roll])
     assert np.allclose(turn("y", yaw) @ turn("x", -pitch) @ turn("z", roll), POSE.rotation)

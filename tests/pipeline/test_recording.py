@@ -12,6 +12,7 @@ import lineament
 from doors import sidecar_of, times_of, tracker_info
 from fake_sources import ScriptedCamera, flash_and_beep, make_video, mjpeg_server
 from helpers import COMMAND, frames_of, scene, tracker, wait_until
+from lineament.drawing.layout import PANELS, Layout
 from lineament.drawing.look import Look
 from lineament.outputs.base import Options
 from lineament.pipeline.job import run_job
@@ -22,8 +23,8 @@ from lineament.result import Result
 HEAD = scene((160, 120, 1), size=(320, 240))
 
 
-def record(source, listen=lambda _: None, look=None, **paths):
-    request = Request(paths=paths, options=Options(look=look or Look()))
+def record(source, listen=lambda _: None, look=None, layout=None, **paths):
+    request = Request(paths=paths, options=Options(look=look or Look(), layout=layout or Layout()))
     return run_job(Run(source, tracker_info(), request), tracker(), listen, threading.Event())
 
 
@@ -37,7 +38,7 @@ def test_a_finished_mp4_is_an_ordinary_one_with_true_colours(tmp_path):
     assert np.abs((after - before).mean(axis=(0, 1))).max() < 3
 
 
-@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".webm"])
+@pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv", ".webm"])
 def test_frames_that_come_in_a_burst_are_all_kept(tmp_path, suffix):
     times = [0, 0.1, 0.1001, 0.1001, 0.2]
     out = tmp_path / f"out{suffix}"
@@ -52,9 +53,9 @@ def test_panels_and_frames_of_odd_and_changing_size(tmp_path):
     for number, size in enumerate([(321, 241), (200, 400), (1, 1)]):
         cv2.imwrite(str(tmp_path / f"{number}.png"), cv2.resize(HEAD, size))
     out = tmp_path / "out.mp4"
-    look = Look(panels=frozenset({"maps", "timings"}))
-    record(lineament.open_source(tmp_path), video=out, look=look)
-    assert [frame.image.shape for frame in frames_of(out)] == [(242, 468, 3)] * 3
+    layout = Layout(panels=frozenset(PANELS), follow=True, side_by_side=True)
+    record(lineament.open_source(tmp_path), video=out, layout=layout)
+    assert [frame.image.shape for frame in frames_of(out)] == [(242, 322, 3)] * 3
 
 
 def test_a_camera_that_goes_leaves_whole_files_that_say_so(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ import threading
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import lineament_models
 from lineament.arrays import Image, check_image
@@ -24,6 +24,9 @@ from lineament.tracking.candidates import CandidateFitter
 from lineament.tracking.clock import USUAL_STEP_SECONDS
 from lineament.tracking.follower import Follower
 from lineament.tracking.observation import Observation, Sightings
+
+if TYPE_CHECKING:
+    from lineament.sources.images import Picture
 
 _log = logging.getLogger(__name__)
 
@@ -200,21 +203,24 @@ _for_stills = threading.local()
 
 
 def align(
-    image: Image,
+    image: "Picture",
     method: str = Settings.method,
     model: str | Path | Model = Settings.model,
     device: str = Settings.device,
     max_faces: int = Settings.max_faces,
 ) -> list[Face]:
     """Every face of a still. Each thread keeps its last tracker, unless that read a model file."""
+    from lineament.sources.images import as_array  # a tracker of video needs no Pillow
+
     settings = Settings(method=method, model=model, device=device, max_faces=max_faces)
+    pixels = check_image(as_array(image))
     tracker: Tracker | None = getattr(_for_stills, "tracker", None)
     if tracker is None or tracker.settings != settings:
         tracker = Tracker(method, model, device, max_faces)
         if isinstance(model, Model) or model in lineament_models.NAMES:  # a file may change
             _for_stills.tracker = tracker
     tracker.reset()
-    faces = tracker.update(image)
+    faces = tracker.update(pixels)
     if tracker.capped:
         _log.warning("The image has more faces than the limit of %d.", max_faces)
     return faces

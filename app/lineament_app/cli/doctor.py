@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import typer
 
+import lineament
 from lineament.errors import LineamentError
 from lineament_app import desktop
 from lineament_app.cli.console import results
@@ -42,6 +43,17 @@ def _microphones() -> str:
         return str(error)
 
 
+def _virtual_camera() -> str:
+    """It is optional, and is not started here, as a call might be showing it."""
+    from lineament.outputs.virtual_camera import driver_advice, require_library
+
+    try:
+        require_library()
+    except LineamentError as error:
+        return f"not installed. {error}"
+    return f"the extra is installed. If it does not start, {driver_advice()}."
+
+
 def _tracking() -> str:
     from lineament import Tracker
     from lineament.finding.detector import dlib_problem
@@ -56,14 +68,13 @@ def _tracking() -> str:
 
 def doctor() -> None:
     """Check the window's libraries, cameras, microphones and GPU, and say how to mend them."""
-    from importlib.metadata import version
-
     python = f"Python {platform.python_version()}"
-    results.print(f"Lineament {version('lineament')}, {python}, {platform.platform()}")
+    results.print(f"Lineament {lineament.__version__}, {python}, {platform.platform()}")
     checks: dict[str, Callable[[], str]] = {
         "Window": _window,
         "Cameras": _cameras,
         "Microphones": _microphones,
+        "Virtual camera": _virtual_camera,
         "Tracking": _tracking,
     }
     healthy = True

@@ -7,6 +7,7 @@ import sys
 
 import typer
 
+import lineament
 from lineament.errors import LineamentError
 from lineament_app.cli.console import abandon_standard_output, say, show_log
 from lineament_app.cli.doctor import doctor
@@ -43,9 +44,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 def _run(arguments: list[str]) -> None:
     if arguments[:1] == ["--version"]:
-        from importlib.metadata import version
-
-        print(f"lineament {version('lineament')}", flush=True)
+        print(f"lineament {lineament.__version__}", flush=True)
         return
     first_words = ("-h", "--help", *(command.__name__ for command in _COMMANDS))
     if not arguments or arguments[0] not in first_words:

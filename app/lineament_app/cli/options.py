@@ -52,9 +52,15 @@ def time_option(help_: str) -> Any:
     return Option(parser=seconds_in, metavar="TIME", help=help_)
 
 
-def names_in(text: str, known: Collection[str], kind: str) -> list[str]:
+def listed_in(text: str) -> list[str]:
     """A comma-separated list. `none` is the empty one."""
     names = [name.strip() for name in text.split(",") if name.strip() not in ("", "none")]
+    return list(dict.fromkeys(names))
+
+
+def names_in(text: str, known: Collection[str], kind: str) -> list[str]:
+    """A list of which each must be `known`."""
+    names = listed_in(text)
     for name in names:
         check_choice(kind, name, known)
-    return list(dict.fromkeys(names))
+    return names

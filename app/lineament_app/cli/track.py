@@ -5,11 +5,14 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from lineament.drawing.overlays import DEFAULT_OVERLAYS, OVERLAYS, PANELS
+from lineament.drawing.colours import COLOURS
+from lineament.drawing.layout import NAMED_SIZES, PANELS, Layout, size_in
+from lineament.drawing.overlays import OVERLAYS
+from lineament.drawing.styles import DEFAULT_STYLE, STYLES, THINNEST_LINE, WIDEST_LINE
 from lineament.outputs.table import LOOPBACK
 from lineament.settings import Settings
 from lineament_app.cli import options, output_options
-from lineament_app.cli.options import names_in
+from lineament_app.cli.options import listed_in
 
 _MOST_JOBS = 64
 
@@ -20,12 +23,38 @@ def track(
         list[str], typer.Argument(help="Cameras, videos, URLs, images, folders, or `demo`.")
     ],
     host: Annotated[str, Option(help="Where to send the live outputs.")] = LOOPBACK,
+    virtual_device: Annotated[
+        str | None, Option(help="Which virtual camera, such as /dev/video4. By default the first.")
+    ] = None,
+    style: Annotated[str, Option(help=f"One of {', '.join(STYLES)}.")] = DEFAULT_STYLE,
     overlays: Annotated[
-        str, Option(help=f"What to draw: none, or any of {','.join(OVERLAYS)}.")
-    ] = ",".join(DEFAULT_OVERLAYS),
+        str | None, Option(help=f"In place of the style's: none, or any of {','.join(OVERLAYS)}.")
+    ] = None,
+    colour: Annotated[
+        str | None,
+        Option("--colour", "--color", help=f"Of the marks: #rrggbb, {', '.join(COLOURS)}."),
+    ] = None,
+    line_width: Annotated[
+        float | None, Option(min=THINNEST_LINE, max=WIDEST_LINE, help="In pixels at 720p.")
+    ] = None,
+    labels: Annotated[
+        bool | None, Option("--labels/--no-labels", help="Each face's id and confidence.")
+    ] = None,
+    background: Annotated[str | None, Option(help="A colour in place of the picture.")] = None,
+    size: Annotated[
+        str | None, Option(help=f"Of what is drawn: like 1280x720, or {', '.join(NAMED_SIZES)}.")
+    ] = None,
+    follow: Annotated[bool, Option("--follow", help="Keep the main face in the middle.")] = False,
+    side_by_side: Annotated[
+        bool, Option("--side-by-side", help="Show the original beside the result.")
+    ] = False,
     panels: Annotated[
-        str, Option(help=f"What to draw beside the video: {','.join(PANELS)}.")
+        str, Option(help=f"What else the frame holds: any of {','.join(PANELS)}.")
     ] = "none",
+    curves: Annotated[
+        str | None, Option(help="Columns of the table to plot in the panel of curves.")
+    ] = None,
+    mute: Annotated[bool, Option("--mute", help="Leave the file's sound out.")] = False,
     mirror: Annotated[bool, Option("--mirror", help="Mirror the video. Tables never are.")] = False,
     constant_rate: Annotated[
         bool, Option("--constant-rate", help="Record at a fixed frame rate, for editors.")
@@ -64,9 +93,16 @@ def track(
         search_effort=search_effort,
         main_face=options.main_face_in(str(main_face)),
     )
-    drawn = frozenset(names_in(overlays, OVERLAYS, "overlay"))
-    beside = frozenset(names_in(panels, PANELS, "panel"))
+    plotted = tuple(listed_in(curves or ""))
+    layout = Layout(
+        size=None if size is None else size_in(size),
+        follow=follow,
+        side_by_side=side_by_side,
+        panels=frozenset(listed_in(panels) + (["curves"] if plotted else [])),
+        curves=plotted or Layout.curves,
+    )
 
+    from lineament.drawing.curves import channels_named
     from lineament.drawing.look import Look
     from lineament.outputs.base import Options
     from lineament.pipeline.planning import plan
@@ -74,11 +110,23 @@ def track(
     from lineament.pipeline.request import Request
     from lineament_app.cli.track_run import run_plan
 
+    channels_named(layout.curves)  # refuses an unknown one before the tracker is loaded
+    look = Look(mirror=mirror).styled(
+        style,
+        overlays=None if overlays is None else listed_in(overlays),
+        colour=colour,
+        line_width=line_width,
+        labels=labels,
+        background=background,
+    )
     chosen = Options(
-        look=Look(overlays=drawn, panels=beside, mirror=mirror),
+        look=look,
+        layout=layout,
+        mute=mute,
         constant_rate=constant_rate,
         microphone=microphone,
         host=host,
+        virtual_device=virtual_device,
         overwrite=overwrite,
     )
     request = Request(

@@ -9,6 +9,7 @@ from time import perf_counter
 
 import cv2
 from rich.progress import Progress
+from typer import Exit
 
 from lineament.errors import StandardOutputError, message_of
 from lineament.pipeline.batch import Batch, Outcome
@@ -18,6 +19,7 @@ from lineament.pipeline.run import Report
 from lineament.result import STEPS, Result
 from lineament.settings import Settings
 from lineament.sources.frames import Source
+from lineament.sources.opening import open_source
 from lineament_app import desktop
 from lineament_app.cli.console import abandon_standard_output, progress_bars, say
 
@@ -31,6 +33,7 @@ def run_plan(plan: Plan, settings: Settings, camera_mode: str | None, jobs: int)
     cv2.setNumThreads(1)
     for path, reason in plan.skipped.items():
         say(f"Skipped {path}: {reason}.", "yellow")
+    _require_a_usable_source(plan, camera_mode)
     tracker, info = load_tracker(
         settings, compiling=lambda: say("Compiling the kernels. Only a first run does this.")
     )
@@ -48,6 +51,22 @@ def run_plan(plan: Plan, settings: Settings, camera_mode: str | None, jobs: int)
     if outcomes[Outcome.FAILED]:
         return _FAILED
     return _INTERRUPTED if outcomes[Outcome.STOPPED] else 0
+
+
+def _require_a_usable_source(plan: Plan, camera_mode: str | None) -> None:
+    """Loading the tracker can take long, so a run that has nothing to track ends before it."""
+    errors = []
+    for task in plan.tasks:
+        try:
+            with open_source(task.source, camera_mode) as source:
+                task.request.check(source)
+        except Exception as error:
+            errors.append(message_of(error))
+        else:
+            return
+    for message in errors:
+        say(message, "red")
+    raise Exit(_FAILED)
 
 
 class _Terminal:

@@ -2,12 +2,25 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QGroupBox, QSpinBox
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QFormLayout,
+    QGridLayout,
+    QGroupBox,
+    QLineEdit,
+    QSpinBox,
+    QVBoxLayout,
+)
 
 from lineament.drawing.overlays import OVERLAYS
-from lineament.outputs.table import HIGHEST_PORT, OUTPUTS, Kind
+from lineament.outputs.base import Options
+from lineament.outputs.table import HIGHEST_PORT, LOOPBACK, OUTPUTS, Kind, Output
+from lineament.pipeline.live_sender import Sending
+from lineament.pipeline.request import Request
+from lineament_app.gui.recording import RecordingControls
 from lineament_app.gui.state import State
+from lineament_app.gui.style_form import StyleForm
 from lineament_app.gui.widgets import tipped
 
 _OVERLAY_COLUMNS = 2
@@ -38,26 +51,65 @@ class OverlayControls(QGroupBox):
             switch.setChecked(name in self._state.look.overlays)
 
 
-class SenderControls(QGroupBox):
-    """Never remembered: nothing is sent until someone asks, each time."""
+class StyleControls(QGroupBox):
+    """The stage's style, which recordings and the virtual camera take too."""
 
     def __init__(self, state: State) -> None:
-        super().__init__("Send to this computer")
+        super().__init__("Style")
+        self.form = StyleForm(state.look)
+        QVBoxLayout(self).addWidget(self.form)
+        self.form.changed.connect(lambda look: state.restyle(**vars(look)))
+        state.look_changed.connect(lambda: self.form.show_look(state.look))
+
+
+class SenderControls(QGroupBox):
+    """Never remembered, nor is the host: nothing is sent until someone asks, each time."""
+
+    _failed = Signal(str, str)
+
+    def __init__(self, state: State, recording: RecordingControls) -> None:
+        super().__init__("Send")
         self._state = state
+        self._recording = recording
+        self.host = QLineEdit(placeholderText="This computer")
+        self.host.setToolTip("The name or address of the computer that receives")
+        self.host.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.host.returnPressed.connect(self.host.clearFocus)  # or it would swallow the shortcuts
         self.switches: dict[str, QCheckBox] = {}
         self.ports: dict[str, QSpinBox] = {}
-        grid = QGridLayout(self)
-        senders = [output for output in OUTPUTS.values() if output.kind is Kind.UDP]
-        for row, output in enumerate(senders):
-            switch = tipped(QCheckBox(output.label), output.summary)
-            switch.toggled.connect(partial(self._switch, output.name))
-            port = QSpinBox(minimum=1, maximum=HIGHEST_PORT, value=output.port, prefix="port ")
-            port.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-            grid.addWidget(switch, row, 0)
-            grid.addWidget(port, row, 1)
-            self.switches[output.name] = switch
-            self.ports[output.name] = port
+        form = QFormLayout(self)
+        form.addRow("To", self.host)
+        for output in OUTPUTS.values():
+            if output.is_live:
+                self._add_row(form, output)
+        self._failed.connect(self._give_up)
+
+    def _add_row(self, form: QFormLayout, output: Output) -> None:
+        switch = tipped(QCheckBox(output.label), output.summary)
+        switch.toggled.connect(partial(self._switch, output.name))
+        self.switches[output.name] = switch
+        if output.kind is not Kind.UDP:
+            form.addRow(switch)
+            return
+        port = QSpinBox(minimum=1, maximum=HIGHEST_PORT, value=output.port, prefix="port ")
+        port.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.ports[output.name] = port
+        form.addRow(switch, port)
 
     def _switch(self, name: str, on: bool) -> None:
-        self.ports[name].setEnabled(not on)
-        self._state.session.set_sender(name, self.ports[name].value() if on else None)
+        """What is being sent goes where the fields say, so they are locked meanwhile."""
+        for each, port in self.ports.items():
+            port.setEnabled(not self.switches[each].isChecked())
+        self.host.setEnabled(not any(self.switches[each].isChecked() for each in self.ports))
+        sending = Sending(self._request(name), partial(self._failed.emit, name)) if on else None
+        self._state.session.set_sender(name, sending)
+
+    def _request(self, name: str) -> Request:
+        if name not in self.ports:
+            return Request(streams={name: 0}, options=self._recording.options())
+        options = Options(host=self.host.text().strip() or LOOPBACK)
+        return Request(streams={name: self.ports[name].value()}, options=options)
+
+    def _give_up(self, name: str, message: str) -> None:
+        self.switches[name].setChecked(False)
+        self._state.failed.emit(message)

@@ -1,4 +1,4 @@
-"""Exporting the whole of the open file, beside the live view."""
+"""Exporting the open file, beside the live view."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,53 +6,68 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QProgressDialog
 
-from lineament.outputs.table import Kind, Output
+from lineament.outputs.base import Options
+from lineament.outputs.table import Kind
 from lineament.pipeline.export import Export
+from lineament.pipeline.playthrough import Span
 from lineament.pipeline.request import Request
 from lineament.pipeline.run import Report
 from lineament.settings import Settings
 from lineament_app.gui.background import Background
-from lineament_app.gui.recording import RecordingControls, stored_outputs
+from lineament_app.gui.recording import RecordingControls
 from lineament_app.gui.state import State
+from lineament_app.gui.video_dialogs import ExportDialog
 
 
 class Exporter(QObject):
-    """One export at a time, with the options and the folder of the recordings."""
+    """One export at a time, by default into the folder of the recordings."""
 
     _advanced = Signal(float)
 
     def __init__(self, state: State, recording: RecordingControls) -> None:
         super().__init__(recording)
         self.progress: QProgressDialog | None = None
+        self.dialog = ExportDialog(state, recording)
+        self.dialog.accepted.connect(self._choose_place)
+        self._span = Span()
         self._state = state
         self._recording = recording
         self._background = Background(self)
         self._export: Export | None = None
         self._advanced.connect(self._show_progress)
 
-    def choose(self) -> None:
+    def choose(self, span: Span | None = None) -> None:
+        """Ask what to export, of `span` or else of the whole source, and then where to."""
+        if source := self._state.status.source:
+            self._span = span or Span()
+            self.dialog.ask(source.is_stills, self._span)
+
+    def _choose_place(self) -> None:
         source = self._state.status.source
         if source is None:
             return
-        outputs = stored_outputs(for_stills=source.is_stills)
-        by_filter = {_file_filter(each): each for each in outputs if each.kind is Kind.FILE}
-        suggested = self._recording.folder / f"{Path(source.name).stem}-annotated.mp4"
-        name, chosen_filter = QFileDialog.getSaveFileName(
-            self._recording, "Export", str(suggested), ";;".join(by_filter)
-        )
-        if not name:
+        output, suffix = self.dialog.format
+        folder = self._recording.folder
+        options = self.dialog.options()
+        if output.kind is Kind.FOLDER:
+            if name := QFileDialog.getExistingDirectory(self._recording, "Export to", str(folder)):
+                self.start(output.name, Path(name), options, self._span)
             return
-        output = by_filter.get(chosen_filter, outputs[0])
-        for typed in (output, *by_filter.values()):
-            if name.lower().endswith(typed.suffixes):
-                self.start(typed.name, Path(name), overwrite=True)
-                return
-        # The dialog has asked about replacing only the name that was typed.
-        self.start(output.name, Path(name + output.suffixes[0]))
+        stem = Path(source.name).stem + ("-annotated" if output.draws else "")
+        name, _ = QFileDialog.getSaveFileName(
+            self._recording, "Export", str(folder / (stem + suffix)), f"{output.label} (*{suffix})"
+        )
+        if name.lower().endswith(output.suffixes):
+            self.start(output.name, Path(name), replace(options, overwrite=True), self._span)
+        elif name:  # the dialog has asked about replacing only the name that was typed
+            self.start(output.name, Path(name + suffix), options, self._span)
 
-    def start(self, output: str, path: Path, overwrite: bool = False) -> None:
-        options = replace(self._recording.options(), overwrite=overwrite)
-        request = Request(paths={output: path}, options=options)
+    def start(
+        self, output: str, path: Path, options: Options | None = None, span: Span | None = None
+    ) -> None:
+        """Without `options`, it takes the stage's look."""
+        options = options or Options(look=self._state.look)
+        request = Request(paths={output: path}, options=options, span=span or Span())
         settings = self._state.status.settings
         if isinstance(settings.main_face, int):  # the export numbers the faces anew
             settings = replace(settings, main_face=Settings.main_face)
@@ -94,8 +109,3 @@ class Exporter(QObject):
         self.progress = None
         self._export = None
         self._state.changed.emit()
-
-
-def _file_filter(output: Output) -> str:
-    patterns = " ".join(f"*{suffix}" for suffix in output.suffixes)
-    return f"{output.label} ({patterns})"

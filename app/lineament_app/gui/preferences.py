@@ -99,6 +99,9 @@ class Preferences:
 
 
 def _upgraded(stored: dict[str, Any]) -> dict[str, Any]:
+    switches = stored.get("recording")
+    if isinstance(switches, list) and "panels" in switches:  # once a single switch
+        stored["recording"] = [name for name in switches if name != "panels"] + ["maps", "timings"]
     if stored.get("format") != 1:
         return stored
     # Format 1 stored its default as if it were a choice.

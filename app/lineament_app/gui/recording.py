@@ -9,20 +9,20 @@ import cv2
 from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QGroupBox, QPushButton, QVBoxLayout
 
+from lineament.drawing.layout import Layout
 from lineament.drawing.look import Look
-from lineament.drawing.overlays import PANELS
 from lineament.drawing.renderer import output_size, render
 from lineament.outputs.base import Options
 from lineament.outputs.files import numbered, write_numbered
-from lineament.outputs.table import OUTPUTS, Output
+from lineament.outputs.table import Output
 from lineament.pipeline.request import Request
 from lineament_app.gui.background import Background
 from lineament_app.gui.microphones import SoundControls
 from lineament_app.gui.state import State
+from lineament_app.gui.video_dialogs import FrameDialog, stored_outputs
 from lineament_app.gui.widgets import tipped
 
 _SWITCHES = {
-    "panels": ("Maps and timings beside it", "Record the response maps and the timings too"),
     "clean": ("No overlays", "The frames as they came, with their table, to annotate later"),
     "constant_rate": ("Constant frame rate", "For video editors that dislike a variable one"),
 }
@@ -31,13 +31,6 @@ _SWITCHES = {
 def default_folder() -> Path:
     videos = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.MoviesLocation)
     return Path(videos or Path.home()) / "Lineament"
-
-
-def stored_outputs(for_stills: bool) -> list[Output]:
-    """Those that a source of this kind can have, the video first."""
-    outputs = [output for output in OUTPUTS.values() if output.is_stored]
-    usable = [output for output in outputs if for_stills or not output.is_labels]
-    return sorted(usable, key=lambda output: output.name != "video")
 
 
 class RecordingControls(QGroupBox):
@@ -52,14 +45,18 @@ class RecordingControls(QGroupBox):
         switches = {
             output.name: (f"Also save: {output.label}", output.summary) for output in others
         }
-        self.switches = {
+        self._own_switches = {
             name: tipped(QCheckBox(text), tip)
             for name, (text, tip) in (switches | _SWITCHES).items()
         }
+        self.frame_dialog = FrameDialog(state, self)
+        self.switches = self._own_switches | self.frame_dialog.layout_form.switches
+        frame = tipped(QPushButton("Size and panels…"), "Of recordings, and of the virtual camera")
+        frame.clicked.connect(self.frame_dialog.show)
         folder = QPushButton("Choose the folder…")
         folder.clicked.connect(self._choose_folder)
         layout = QVBoxLayout(self)
-        for widget in (self.sound, *self.switches.values(), folder):
+        for widget in (self.sound, *self._own_switches.values(), frame, folder):
             layout.addWidget(widget)
         state.changed.connect(self._sync)
         self._sync()
@@ -70,9 +67,9 @@ class RecordingControls(QGroupBox):
 
     def options(self) -> Options:
         """For a video of the stage as it is shown."""
-        panels = frozenset(PANELS if "panels" in self.switched_on else ())
         return Options(
-            look=replace(self._state.look, panels=panels),
+            look=self._state.look,
+            layout=self.frame_dialog.layout_form.chosen,
             constant_rate="constant_rate" in self.switched_on,
         )
 
@@ -85,7 +82,7 @@ class RecordingControls(QGroupBox):
         is_clean = "clean" in wanted
         if is_clean:
             wanted.add("csv")
-            options = replace(options, look=Look(overlays=frozenset()))
+            options = replace(options, look=Look(overlays=frozenset()), layout=Layout())
         outputs = [output for output in self._usable_outputs() if output.name in wanted]
         request = Request(paths=self._new_paths(outputs), options=options)
         self._state.session.start_recording(request, follows_look=not is_clean)
@@ -95,7 +92,7 @@ class RecordingControls(QGroupBox):
         if result is None:
             return
         look = self._state.look
-        path = self._stem_for_now().with_suffix(".png")
+        path = self.stem_for_now().with_suffix(".png")
 
         def save() -> Path:
             picture = render(result, look, output_size(result.frame.image))
@@ -111,12 +108,12 @@ class RecordingControls(QGroupBox):
         source = self._state.status.source
         return stored_outputs(for_stills=bool(source and source.is_stills))
 
-    def _stem_for_now(self) -> Path:
+    def stem_for_now(self) -> Path:
         return self.folder / f"lineament-{datetime.now():%Y%m%d-%H%M%S}"
 
     def _new_paths(self, outputs: list[Output]) -> dict[str, Path]:
         """Names with one stem. The last recording may not have created its files yet."""
-        for stem in numbered(self._stem_for_now()):
+        for stem in numbered(self.stem_for_now()):
             paths = {output.name: stem.with_suffix(output.suffixes[0]) for output in outputs}
             if stem not in self._used_stems and not any(map(os.path.lexists, paths.values())):
                 break
@@ -130,6 +127,6 @@ class RecordingControls(QGroupBox):
     def _sync(self) -> None:
         is_recording = self._state.status.recording is not None
         usable = {output.name for output in self._usable_outputs()}
-        for name, switch in self.switches.items():
+        for name, switch in self._own_switches.items():
             switch.setEnabled(not is_recording)
             switch.setVisible(name in usable or name in _SWITCHES)

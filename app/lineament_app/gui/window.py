@@ -16,7 +16,7 @@ from lineament.settings import Settings
 from lineament_app.gui import theme
 from lineament_app.gui.actions import Actions
 from lineament_app.gui.bars import Notice, StatusLine, Transport
-from lineament_app.gui.controls import OverlayControls, SenderControls
+from lineament_app.gui.controls import OverlayControls, SenderControls, StyleControls
 from lineament_app.gui.docks import Docks
 from lineament_app.gui.exporting import Exporter
 from lineament_app.gui.inspector import InspectorPage
@@ -54,8 +54,9 @@ class Window(QMainWindow):
         self.sources = SourceControls(state)
         self.tracking = TrackerControls(state)
         self.overlays = OverlayControls(state)
-        self.senders = SenderControls(state)
+        self.styling = StyleControls(state)
         self.recording = RecordingControls(state)
+        self.senders = SenderControls(state, self.recording)
         self.exporter = Exporter(state, self.recording)
         self.act = Actions(self, self._handlers())
         self._lay_out()
@@ -114,7 +115,9 @@ class Window(QMainWindow):
         self.setCentralWidget(middle)
         self.setStatusBar(self.status_line)
 
-        groups = column(self.sources, self.tracking, self.overlays, self.recording, self.senders)
+        groups = column(
+            self.sources, self.tracking, self.overlays, self.styling, self.recording, self.senders
+        )
         self.docks = Docks(self, groups, self.maps, self.plots)
         view = self.act.menus["&View"]
         view.addSeparator()
@@ -151,7 +154,7 @@ class Window(QMainWindow):
         self._restore({})
         self.docks.reset()
         self.state.configure(**vars(Settings()))
-        self.state.restyle(overlays=frozenset(DEFAULT_OVERLAYS), picture=True)
+        self.state.restyle(**vars(self.state.look.styled()))
         self._show_whole()
 
     def _sync(self) -> None:

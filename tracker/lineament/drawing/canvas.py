@@ -67,6 +67,11 @@ def size_of(image: Image) -> Size:
     return image.shape[1], image.shape[0]
 
 
+def unit_for(size: Size) -> float:
+    """Pixels in one unit of line width or text size, in a picture of `size`."""
+    return max(_SMALLEST_UNIT, min(size) / REFERENCE_HEIGHT)
+
+
 class Canvas:
     """Draws on `image`. Points go through the `(2, 3)` `transform` first."""
 
@@ -77,7 +82,7 @@ class Canvas:
         self.pen = pen or Pen()
         """How the user wants overlays to look."""
         self.transform = np.eye(2, 3) if transform is None else transform
-        self.unit = unit or max(_SMALLEST_UNIT, min(size_of(image)) / REFERENCE_HEIGHT)
+        self.unit = unit or unit_for(size_of(image))
         """Output pixels in one unit of line width or text size."""
 
     def place(self, points: Floats) -> Floats:
@@ -158,6 +163,13 @@ class Canvas:
         paint = np.asarray(colours)[dot]
         self.image[y, x] = self.image[y, x] * (1 - opacity) + paint * opacity + 0.5
 
+    def _font(self, size: float) -> tuple[float, int]:
+        """OpenCV's scale and thickness."""
+        return _FONT_SCALE * self.unit * size, max(1, int(self.unit * size))
+
+    def text_width(self, text: str, size: float = 1) -> int:
+        return cv2.getTextSize(text, _FONT, *self._font(size))[0][0]
+
     def text(
         self,
         text: str,
@@ -171,8 +183,7 @@ class Canvas:
 
         A `plate` darkens what lies behind the text, and keeps it inside the picture.
         """
-        scale = _FONT_SCALE * self.unit * size
-        weight = max(1, int(self.unit * size))
+        scale, weight = self._font(size)
         x = round(x)
         y = round(y)
         if plate:

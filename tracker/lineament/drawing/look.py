@@ -16,8 +16,6 @@ from lineament.settings import check_choice
 @dataclass(frozen=True, kw_only=True)
 class Look:
     overlays: frozenset[str] = frozenset(DEFAULT_OVERLAYS)
-    panels: frozenset[str] = frozenset()
-    """Drawn beside a recording. The window has docks for them."""
     picture: bool = True
     """Without it, the overlays lie on the `background`."""
     background: Colour = BACKGROUND
@@ -63,7 +61,7 @@ class Look:
 
     @property
     def needs_trace(self) -> bool:
-        return "maps" in self.panels or any(OVERLAYS[name].needs_trace for name in self.overlays)
+        return any(OVERLAYS[name].needs_trace for name in self.overlays)
 
     def transform(self, frame: Size, output: Size) -> Floats:
         """The `(2, 3)` map from a frame's pixels to the output's."""

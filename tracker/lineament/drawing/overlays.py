@@ -77,5 +77,3 @@ _ROWS = (
 OVERLAYS: dict[str, Overlay] = {overlay.name: overlay for overlay in _ROWS}
 """From the bottom up."""
 DEFAULT_OVERLAYS = ("contours", "points", "box")
-PANELS = ("maps", "timings")
-"""What a recording can show beside the picture."""

@@ -1,55 +1,60 @@
-"""The response maps and the timings, in a column beside a recording."""
+"""The painters of the panels in `layout.PANELS`."""
+
+from abc import ABC, abstractmethod
 
 import numpy as np
 
-from lineament.arrays import Image
-from lineament.drawing.canvas import GREY, PANEL, REFERENCE_HEIGHT, STEP_COLOURS, Canvas, blank
+from lineament.drawing.canvas import GREY, STEP_COLOURS, Canvas, size_of
+from lineament.drawing.layout import Layout
 from lineament.drawing.look import Look
 from lineament.drawing.map_sheet import map_sheet
 from lineament.result import STEPS, Result
 
-_WIDTH_PER_HEIGHT = 0.6
-_MAPS_SHARE = 0.62  # of the height
-_ROW_HEIGHT = 30
 _FULL_BAR_SECONDS = 0.010
+_TIMINGS_WIDTH = 300  # in units of text, below which the text shrinks
+_ROW_HEIGHT = 24
 # Across a row of the timings, in row heights.
 _NAME_LEFT = 0.5
-_NUMBER_LEFT = 3.6
-_BAR_LEFT = 6
-_BAR_LENGTH = 7.5
+_NUMBER_LEFT = 4.0
+_BAR_LEFT = 6.5
 
 
-def panel_column(result: Result, look: Look, height: int) -> Image:
-    width = 2 * max(1, round(_WIDTH_PER_HEIGHT * height / 2))  # even, for video
-    canvas = Canvas(blank((width, height), PANEL), unit=height / REFERENCE_HEIGHT)
-    timings_top = 0
-    if "maps" in look.panels:
-        timings_top = round(_MAPS_SHARE * height)
-        _draw_maps(canvas, result, look, timings_top)
-    if "timings" in look.panels:
-        _draw_timings(canvas, result.timings, timings_top)
-    return canvas.image
+class Painter(ABC):
+    """Each video has its own, so one may remember earlier frames."""
+
+    def __init__(self, layout: Layout) -> None:  # noqa: B027 (most need nothing of it)
+        pass
+
+    def note(self, result: Result, time: float) -> None:  # noqa: B027 (most remember nothing)
+        """It is told of each frame in order, with its time in the video."""
+
+    @abstractmethod
+    def paint(self, canvas: Canvas, result: Result, look: Look) -> None:
+        """On a canvas that holds the panel alone."""
 
 
-def _draw_maps(canvas: Canvas, result: Result, look: Look, bottom: int) -> None:
-    row = _ROW_HEIGHT * canvas.unit
-    top = int(1.3 * row)
-    face = result.main_face
-    step = face.fit.shown_step if face else None
-    size = canvas.image.shape[1], bottom - top
-    canvas.image[top:bottom] = map_sheet(step.maps if step else None, size, look.mirror)
-    canvas.text("Response maps", _NAME_LEFT * row, row, GREY)
+class Maps(Painter):
+    def paint(self, canvas: Canvas, result: Result, look: Look) -> None:
+        face = result.main_face
+        step = face.fit.shown_step if face else None
+        canvas.image[:] = map_sheet(step.maps if step else None, size_of(canvas.image), look.mirror)
 
 
-def _draw_timings(canvas: Canvas, timings: dict[str, float], top: int) -> None:
-    row = _ROW_HEIGHT * canvas.unit
-    canvas.text("Milliseconds", _NAME_LEFT * row, top + row, GREY)
-    for index, name in enumerate(STEPS):
-        baseline = top + (index + 2.2) * row
-        seconds = timings.get(name, 0.0)
-        canvas.text(name, _NAME_LEFT * row, baseline)
-        canvas.text(f"{1e3 * seconds:.2f}", _NUMBER_LEFT * row, baseline)
+class Timings(Painter):
+    def paint(self, canvas: Canvas, result: Result, look: Look) -> None:
+        width, height = size_of(canvas.image)
+        rows = len(STEPS) + 1.6
+        canvas.unit = min(canvas.unit, width / _TIMINGS_WIDTH, height / rows / _ROW_HEIGHT)
+        row = _ROW_HEIGHT * canvas.unit
+        top = (height - rows * row) / 2
+        canvas.text("Milliseconds", _NAME_LEFT * row, top + row, GREY)
         left = _BAR_LEFT * row
-        right = left + _BAR_LENGTH * row * min(1, seconds / _FULL_BAR_SECONDS)
-        middle = baseline - row / 5
-        canvas.lines(np.array([(left, middle), (right, middle)]), STEP_COLOURS[name], 8)
+        longest = width - left - _NAME_LEFT * row
+        for index, name in enumerate(STEPS):
+            baseline = top + (index + 2) * row
+            seconds = result.timings.get(name, 0.0)
+            canvas.text(name, _NAME_LEFT * row, baseline)
+            canvas.text(f"{1e3 * seconds:.2f}", _NUMBER_LEFT * row, baseline)
+            right = left + longest * min(1, seconds / _FULL_BAR_SECONDS)
+            middle = baseline - row / 5
+            canvas.lines(np.array([(left, middle), (right, middle)]), STEP_COLOURS[name], 8)

@@ -12,7 +12,6 @@ from lineament.drawing.layers import TEXT_MARGIN
 from lineament.drawing.look import Look
 from lineament.drawing.marks import dot_radius
 from lineament.drawing.overlays import OVERLAYS
-from lineament.drawing.panels import panel_column
 from lineament.result import Result
 
 _RING_IN_DOT_RADII = 3
@@ -20,10 +19,21 @@ _FROM_HALF_SIZE = np.array([[2, 0, 0.5], [0, 2, 0.5], [0, 0, 1]])
 _function_named = functools.cache(pkgutil.resolve_name)
 
 
-def output_size(image: Image) -> Size:
-    """The frame's own size, made even for video."""
-    width, height = size_of(image)
+def even(size: Size) -> Size:
+    """As video needs it."""
+    width, height = size
     return width + width % 2, height + height % 2
+
+
+def output_size(image: Image) -> Size:
+    """The frame's own size, made even."""
+    return even(size_of(image))
+
+
+def fitted(size: Size, within: Size) -> Size:
+    """The largest size of the same shape that fits."""
+    scale = min(within[0] / size[0], within[1] / size[1])
+    return max(1, round(scale * size[0])), max(1, round(scale * size[1]))
 
 
 def canvas_showing(image: Image, look: Look, size: Size) -> Canvas:
@@ -31,7 +41,7 @@ def canvas_showing(image: Image, look: Look, size: Size) -> Canvas:
     transform = look.transform(size_of(image), size)
     if not look.picture:
         return Canvas(blank(size, look.background), transform, pen=look.pen)
-    if image.ndim == 2:
+    if image.shape[2:] != (3,):
         image = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
     if size_of(image) == size and np.array_equal(transform, np.eye(2, 3)):
         picture = image.copy()
@@ -44,14 +54,13 @@ def _warped(image: Image, transform: Floats, size: Size) -> Image:
     """A warp reads four pixels for each that it writes, so a much larger image is halved first."""
     while transform[1, 1] < 0.5 and min(size_of(image)) > 1:
         width, height = (side // 2 for side in size_of(image))
-        even = image[: 2 * height, : 2 * width]
-        image = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+        pairs = image[: 2 * height, : 2 * width]
+        image = cv2.resize(pairs, (width, height), interpolation=cv2.INTER_AREA)
         transform = transform @ _FROM_HALF_SIZE
     return cv2.warpAffine(image, transform, size, borderValue=BACKGROUND)
 
 
 def render(result: Result, look: Look, size: Size) -> Image:
-    """A picture of `size`, with the look's panels, if it has any, in a column to its right."""
     canvas = canvas_showing(result.frame.image, look, size)
     for overlay in OVERLAYS.values():
         if overlay.name in look.overlays:
@@ -61,10 +70,7 @@ def render(result: Result, look: Look, size: Size) -> Image:
     if look.landmark is not None and (face := result.main_face):
         radius = _RING_IN_DOT_RADII * dot_radius(canvas, face.points)
         canvas.dots(face.points[[look.landmark]], [YELLOW], radius, filled=False)
-    height = size[1]
     if look.caption:
         margin = TEXT_MARGIN * canvas.unit
-        canvas.text(look.caption, margin, height - margin, plate=True)
-    if look.panels:
-        return np.hstack([canvas.image, panel_column(result, look, height)])
+        canvas.text(look.caption, margin, size[1] - margin, plate=True)
     return canvas.image

@@ -1,10 +1,11 @@
 """What every output is given, and what it offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lineament.drawing.layout import Layout
 from lineament.drawing.look import Look
 from lineament.measures.events import Moment
 from lineament.outputs.table import LOOPBACK
@@ -19,10 +20,15 @@ class Options:
     """What the user chose for a run's outputs, besides where they go."""
 
     look: Look = field(default_factory=Look)
+    layout: Layout = field(default_factory=Layout)
     constant_rate: bool = False
+    mute: bool = False
+    """The video leaves out the file's sound."""
     microphone: str | Sound | None = None
     """By name, or open already. Whoever opened one closes it."""
     host: str = LOOPBACK
+    virtual_device: str | None = None
+    """Which virtual camera to write, if not the first."""
     overwrite: bool = False
 
 
@@ -36,6 +42,8 @@ class Target:
     """Of a UDP output."""
     options: Options
     source: Source
+    inputs: Sequence[Path]
+    """Files that must survive."""
     face_space: FaceSpace
     note: Callable[[str], None]
     """Tells the user something that is no fault. Faults go to `source.report`."""
@@ -85,5 +93,5 @@ class Sink(ABC):
         return {}
 
     def lacks(self, picture: Path) -> bool:
-        """False if it has a still's labels already, so that the still need not be tracked."""
+        """False if it has a still's output already, so that the still need not be tracked."""
         return True

@@ -1,7 +1,6 @@
 """Results as annotated video, drawn and encoded on a thread of its own."""
 
-import queue
-import threading
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -11,18 +10,31 @@ from typing import NamedTuple
 import av
 
 from lineament.arrays import Image
-from lineament.drawing.canvas import size_of
-from lineament.drawing.renderer import output_size, render
+from lineament.drawing.canvas import Size
+from lineament.drawing.composer import Composer
+from lineament.drawing.layout import Layout
+from lineament.drawing.renderer import even, fitted, output_size
 from lineament.errors import OutputError
-from lineament.outputs.base import Entry, Sink, Target
+from lineament.outputs.base import Entry, Target
 from lineament.outputs.files import OutputFile
+from lineament.outputs.threaded import ThreadedSink
 from lineament.outputs.video_writer import VideoWriter
 from lineament.sources.sound import RATE, FileSound, Microphone, Sound
 
-# How many frames may wait. A camera's are lost beyond that, while a file only slows down.
-_LIVE_BACKLOG = 45
-_FILE_BACKLOG = 4
+# A GIF is hardly compressed, so it is kept small.
+_GIF_MOST_FPS = 15
+_GIF_LONGEST_SIDE = 640
 _SHORTEST_FRAME_SECONDS = 0.0015  # Matroska counts in milliseconds
+
+
+def video_size(first: Image, layout: Layout, is_gif: bool) -> Size:
+    """Of a video that begins with this frame."""
+    if layout.size:
+        return layout.size
+    size = output_size(first)
+    if is_gif and max(size) > _GIF_LONGEST_SIDE:
+        return even(fitted(size, (_GIF_LONGEST_SIDE, _GIF_LONGEST_SIDE)))
+    return size
 
 
 class _Picture(NamedTuple):
@@ -33,100 +45,75 @@ class _Picture(NamedTuple):
     """When it shows, on the sound's own clock."""
 
 
-class Recorder(Sink):
+class Recorder(ThreadedSink):
     """Each frame shows from its entry's time until the next one's.
 
     At a constant rate, frames are repeated or left out to fill a grid of the source's rate.
     """
 
     def __init__(self, target: Target) -> None:
-        super().__init__(target)
+        self._composer = Composer(target.options.layout)
+        self._is_gif = target.path.suffix.lower() == ".gif"
         self._opened = ExitStack()
-        self._sound = self._open_sound()
-        self._file = OutputFile(target.path)
+        self._sound = self._open_sound(target)
+        self._file = self._opened.enter_context(closing(OutputFile(target.path)))
         self._writer: VideoWriter | None = None
         self._size = (0, 0)
         self._origin = 0.0
         self._written_seconds = 0.0
         self._timings: dict[str, float] = {}
-        self._failure: OutputError | None = None
-        backlog = _LIVE_BACKLOG if target.source.live else _FILE_BACKLOG
-        self._queue: queue.Queue[Entry | None] = queue.Queue(backlog)
-        self._thread = threading.Thread(target=self._run, name="lineament-recorder")
-        self._thread.start()
+        super().__init__(target)
 
-    def _open_sound(self) -> Sound | None:
-        microphone = self.target.options.microphone
+    def _open_sound(self, target: Target) -> Sound | None:
+        microphone = target.options.microphone
+        if self._is_gif or target.options.mute:
+            return None
         if isinstance(microphone, Sound):
             return microphone
         if microphone:
             return self._opened.enter_context(closing(Microphone(microphone)))
-        if path := self.target.source.sound_file:
+        if path := target.source.sound_file:
             return self._opened.enter_context(closing(FileSound(path)))
         return None
-
-    @property
-    def is_behind(self) -> bool:
-        return self._queue.full()
 
     @property
     def timings(self) -> dict[str, float]:
         return self._timings
 
-    def write(self, entry: Entry) -> None:
-        if self._failure:
-            raise self._failure
-        self._queue.put(entry)
-
-    def close(self) -> None:
-        self._queue.put(None)
-        self._thread.join()
-        self._file.close()
-        self._opened.close()
-        if self._failure:
-            raise self._failure
-
-    def _run(self) -> None:
-        entries = iter(self._queue.get, None)
-        try:
-            try:
-                self._record(entries)
-            finally:
-                if self._writer:
-                    self._writer.close()
-        except Exception as error:
-            self._failure = self._explained(error)
-            for _ in entries:  # so that nobody waits on a full queue
-                pass
-
     def _record(self, entries: Iterator[Entry]) -> None:
         """A picture is held until the next one says when it ends."""
-        held = None
-        for entry in entries:
-            picture = self._draw(entry)
+        with self._opened:
+            held = None
+            for entry in entries:
+                picture = self._draw(entry)
+                if held:
+                    self._encode(held._replace(end=picture.start))
+                held = picture
             if held:
-                self._encode(held._replace(end=picture.start))
-            held = picture
-        if held:
-            self._encode(held)
+                self._encode(held)
 
     def _explained(self, error: Exception) -> OutputError:
-        if isinstance(error, OutputError):
-            return error
         reason = error.strerror if isinstance(error, av.FFmpegError | OSError) else error
         return self._file.failure or OutputError(f"Cannot record to {self._file.path}: {reason}.")
+
+    def _begin(self, first: Entry) -> None:
+        source = self.target.source
+        self._origin = first.time
+        self._size = video_size(first.result.frame.image, self.target.options.layout, self._is_gif)
+        fps = source.fps
+        if self._is_gif:
+            fps /= math.ceil(fps / _GIF_MOST_FPS)  # a whole share of the frames, for even motion
+        writer = VideoWriter(self._file, self._size, fps, self._sound is not None, source.live)
+        self._writer = self._opened.enter_context(closing(writer))
 
     def _draw(self, entry: Entry) -> _Picture:
         began = perf_counter()
         frame = entry.result.frame
         if self._writer is None:
-            self._size = output_size(frame.image)
-            self._origin = entry.time
+            self._begin(entry)
         result = replace(entry.result, timings=entry.result.timings | self._timings)
-        image = render(result, entry.look, self._size)
-        if self._writer is None:
-            fps = self.target.source.fps
-            self._writer = VideoWriter(self._file, size_of(image), fps, self._sound is not None)
+        self._composer.note(result, entry.time)
+        image = self._composer.compose(result, entry.look, self._size)
         self._timings = self._timings | {"draw": perf_counter() - began}
         start = entry.time - self._origin
         sound_time = self._sound.time_of(frame) if self._sound else 0
@@ -145,11 +132,11 @@ class Recorder(Sink):
     def _spans_until(self, end: float) -> list[tuple[float, float]]:
         """The start and end of each video frame that the next picture fills."""
         start = self._written_seconds
-        if not self.target.options.constant_rate:
+        if not (self.target.options.constant_rate or self._is_gif):
             return [(start, max(end, start + _SHORTEST_FRAME_SECONDS))]
         assert self._writer is not None
         fps = self._writer.fps
-        slots = range(round(start * fps), round(end * fps))
+        slots = range(round(start * fps), max(1, round(end * fps)))
         return [(slot / fps, (slot + 1) / fps) for slot in slots]
 
     def _copy_sound(self, sound: Sound, writer: VideoWriter, offset: float) -> None:

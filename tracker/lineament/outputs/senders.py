@@ -28,6 +28,7 @@ _GESTURES = {
 }
 """Each is the distance between two of FaceOSC's points."""
 _MILLIMETRES_PER_CENTIMETRE = 10
+_PIVOT_BEHIND_FACE_MM = 100  # opentrack wants the point that a turn of the head leaves in place
 
 
 class _Sender(Sink):
@@ -91,5 +92,6 @@ class Opentrack(_Sender):
         yaw = math.atan2(rotation[0, 2], rotation[2, 2])
         pitch = math.asin(max(-1, min(1, rotation[1, 2])))
         roll = math.atan2(rotation[1, 0], rotation[1, 1])
-        x, y, z = np.divide(face.pose.position, _MILLIMETRES_PER_CENTIMETRE)
+        pivot = face.pose.position + _PIVOT_BEHIND_FACE_MM * rotation[:, 2]
+        x, y, z = np.divide(pivot, _MILLIMETRES_PER_CENTIMETRE)
         return struct.pack("<6d", x, -y, z, *map(math.degrees, (yaw, pitch, roll)))

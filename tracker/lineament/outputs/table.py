@@ -17,6 +17,7 @@ class Kind(Enum):
     FOLDER = auto()
     STANDARD_OUTPUT = auto()
     UDP = auto()
+    DEVICE = auto()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,12 +39,19 @@ class Output:
     is_labels: bool = False
     """It takes only still images, keeps the labels that it has, and adds those that it lacks."""
     has_sidecar: bool = False
+    draws: bool = False
+    """It shows the picture, in the run's look and layout."""
     reads_pictures: bool = True
     """If no output of a run does, its frames are kept only in grey."""
 
     @property
     def is_stored(self) -> bool:
         return self.kind in (Kind.FILE, Kind.FOLDER)
+
+    @property
+    def is_live(self) -> bool:
+        """Its receiver takes each frame as it comes, and expects a file at its own speed."""
+        return self.kind in (Kind.UDP, Kind.DEVICE)
 
 
 _ROWS = (
@@ -70,11 +78,20 @@ _ROWS = (
     Output(
         name="video",
         label="Video",
-        summary="An annotated .mp4, .mkv or .webm.",
+        summary="An annotated .mp4, .mov, .mkv, .webm or .gif.",
         kind=Kind.FILE,
         sink="lineament.outputs.recorder:Recorder",
-        suffixes=(".mp4", ".mkv", ".webm"),
+        suffixes=(".mp4", ".mov", ".mkv", ".webm", ".gif"),
         needs_suffix=True,
+        draws=True,
+    ),
+    Output(
+        name="images",
+        label="Pictures",
+        summary="A folder for an annotated picture of each still or frame.",
+        kind=Kind.FOLDER,
+        sink="lineament.outputs.images:ImageFolder",
+        draws=True,
     ),
     Output(
         name="jsonl",
@@ -118,6 +135,14 @@ _ROWS = (
         sink="lineament.outputs.senders:Opentrack",
         port=4242,
         reads_pictures=False,
+    ),
+    Output(
+        name="virtual-camera",
+        label="Virtual camera",
+        summary="Show the annotated picture as a webcam, for calls and OBS.",
+        kind=Kind.DEVICE,
+        sink="lineament.outputs.virtual_camera:VirtualCamera",
+        draws=True,
     ),
 )
 

@@ -96,7 +96,7 @@ class Batch:
             stack.callback(self._idle_trackers.append, tracker)
             listen = stack.enter_context(self._watcher.tracking(source))
             run = Run(source, self._info, request, self._inputs)
-            if isinstance(source, demo.Demo) and run.look.overlays:
+            if isinstance(source, demo.Demo) and run.look.overlays and run.look.picture:
                 run.look = replace(run.look, caption=demo.CREDIT)
             return run_job(run, tracker, listen, self._stop)
 

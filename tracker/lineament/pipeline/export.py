@@ -1,4 +1,4 @@
-"""A whole file into its outputs, all or nothing: a batch of one, for the window."""
+"""A file into its outputs, all or nothing: a batch of one, for the window."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -38,9 +38,13 @@ class Export:
 
     @contextmanager
     def tracking(self, source: Source) -> Iterator[Callable[[Result], None]]:
+        span = self._task.request.span
+        end = span.end or source.duration or 0
+
         def listen(result: Result) -> None:
-            if source.duration:
-                self._progress(min(1, result.frame.time / source.duration))
+            if end > span.start:
+                share = (result.frame.time - span.start) / (end - span.start)
+                self._progress(min(max(share, 0), 1))
 
         yield listen
 

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from time import perf_counter
 
-from lineament.outputs.table import OUTPUTS, Kind
+from lineament.outputs.table import OUTPUTS
 from lineament.pipeline.playthrough import play_through
 from lineament.pipeline.run import Report, Run
 from lineament.result import Result
@@ -47,8 +47,7 @@ def _track(
     stop: threading.Event,
 ) -> bool:
     """False if it was stopped."""
-    # Whoever receives a live output expects a file at its own speed.
-    paced = any(OUTPUTS[name].kind is Kind.UDP for name in run.request.streams)
+    paced = any(OUTPUTS[name].is_live for name in run.request.streams)
     results = play_through(source, tracker, run.request.span, run.needs_trace, run.needs_colour)
     origin = None
     with closing(results):

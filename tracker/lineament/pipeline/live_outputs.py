@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from lineament.drawing.look import Look
 from lineament.errors import OutputError
+from lineament.outputs.table import OUTPUTS
+from lineament.pipeline.live_sender import LiveSender, Parcel, Sending
 from lineament.pipeline.loading import TrackerInfo
 from lineament.pipeline.request import Request
 from lineament.pipeline.run import Report, Run
@@ -23,10 +25,17 @@ class LiveOutputs:
         """Frames of this source that were tracked, but that recordings left out."""
         self._recorded = recorded
         self._follows_look = False
-        self._ports: dict[str, int] = {}
-        self._sending: Run | None = None
+        self._look = Look()
+        self._senders: dict[str, LiveSender] = {}
+        self._latest: Parcel | None = None
         # An encoder that is behind takes a while to finish, and tracking must go on meanwhile.
         self._finisher = ThreadPoolExecutor(1, "lineament-finish")
+
+    @property
+    def needs_trace(self) -> bool:
+        senders = [sender for sender in self._senders.values() if sender.is_on]
+        is_sent = any(sender.request.options.layout.needs_trace for sender in senders)
+        return is_sent or bool(self.recording and self.recording.needs_trace)
 
     def start_recording(
         self, source: Source, tracker: TrackerInfo, request: Request, follows_look: bool
@@ -43,16 +52,25 @@ class LiveOutputs:
             error = OutputError("Nothing was recorded: the source sent no frame meanwhile.")
         self._finisher.submit(lambda: self._recorded(run.close(whole=True, error=error)))
 
-    def set_sender(self, name: str, port: int | None) -> None:
-        self._ports.pop(name, None)
-        if port is not None:
-            self._ports[name] = port
-        self._stop_sending()
+    def set_sender(self, name: str, sending: Sending | None) -> None:
+        earlier = self._senders.get(name)
+        if earlier:
+            earlier.stop()
+        if sending:
+            self._senders[name] = LiveSender(sending, after=earlier)
+            if self._latest:  # a paused source sends no other
+                self._senders[name].send(self._latest)
 
     def show(self, look: Look) -> None:
-        """The recording follows what the user sees, but keeps the panels that fix its size."""
+        """What is recorded and sent follows what the user sees, even while a source is paused."""
         if self.recording and self._follows_look:
-            self.recording.look = replace(look, panels=self.recording.look.panels)
+            self.recording.look = look
+        if self._latest and look != self._look:
+            self._latest = self._latest._replace(look=look)
+            for name, sender in self._senders.items():
+                if OUTPUTS[name].draws:
+                    sender.send(self._latest)
+        self._look = look
 
     def note_settings(self, settings: Settings) -> None:
         run = self.recording
@@ -64,10 +82,9 @@ class LiveOutputs:
         run.settings = settings
 
     def send(self, source: Source, tracker: TrackerInfo, result: Result) -> None:
-        if self._ports and self._sending is None:
-            self._sending = Run(source, tracker, Request(streams=dict(self._ports)))
-        if self._sending:
-            self._sending.write(result)
+        self._latest = Parcel(source=source, tracker=tracker, result=result, look=self._look)
+        for sender in self._senders.values():
+            sender.send(self._latest)
 
     def record(self, result: Result, seconds_played: float) -> None:
         run = self.recording
@@ -85,15 +102,14 @@ class LiveOutputs:
     def leave_source(self) -> None:
         """That ends the recording. The senders stay switched on."""
         self.stop_recording()
-        self._stop_sending()
+        self._latest = None
         self.dropped = 0
 
     def close(self) -> None:
         """Returns once every recording is a finished file."""
         self.leave_source()
+        for sender in self._senders.values():
+            sender.stop()
         self._finisher.shutdown()
-
-    def _stop_sending(self) -> None:
-        if self._sending:
-            self._sending.close(whole=True)
-            self._sending = None
+        for sender in self._senders.values():
+            sender.wait()

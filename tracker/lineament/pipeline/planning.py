@@ -70,12 +70,23 @@ def plan(
                 continue  # the labels are for the stills beside it
             if output.kind is Kind.FOLDER:
                 is_one_of_several = len(sources) > 1 and _is_folder(each.source) and not recursive
-                paths[output.name] = Path(typed, name if is_one_of_several else each.within)
+                # Pictures of videos, and of namesakes, would be mixed up in one folder.
+                is_apart = output.draws and several and not _is_plain_still(each, name)
+                paths[output.name] = Path(
+                    typed, name if is_one_of_several or is_apart else each.within
+                )
             else:
                 shared = several_stills if output.is_labels else several
                 paths[output.name] = _file_path(typed, f"{name}{output.suffixes[0]}", shared)
         planned.tasks.append(Task(each.source, replace(request, paths=paths, resumable=several)))
     return planned
+
+
+def _is_plain_still(each: _Input, name: str) -> bool:
+    """A folder of stills, or one still that has no namesake."""
+    path = Path(each.source)
+    has_own_name = Path(name).name == path.stem
+    return _is_folder(each.source) or (has_own_name and path.suffix.lower() in IMAGE_SUFFIXES)
 
 
 def _is_folder(source: str) -> bool:
@@ -85,8 +96,8 @@ def _is_folder(source: str) -> bool:
 def _expand_tree(
     root: str, within: Path, destinations: Mapping[str, str], skipped: dict[Path, str]
 ) -> list[_Input]:
-    """Hidden folders and links are left out, and so is the one for this run's own videos."""
-    own = Path(destinations["video"]).resolve() if "video" in destinations else None
+    """Hidden folders and links are left out, and so are those for this run's own pictures."""
+    own = [Path(typed).resolve() for name, typed in destinations.items() if OUTPUTS[name].draws]
     inputs = []
 
     def note_unreadable(error: OSError) -> None:
@@ -96,7 +107,7 @@ def _expand_tree(
         subfolders[:] = sorted(
             name
             for name in subfolders
-            if not name.startswith(".") and Path(folder, name).resolve() != own
+            if not name.startswith(".") and Path(folder, name).resolve() not in own
         )
         inputs += _expand(folder, within / os.path.relpath(folder, root), destinations, skipped)
     return inputs or [_Input(root)]

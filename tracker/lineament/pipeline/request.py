@@ -42,9 +42,14 @@ class Request:
                 raise OutputError(f"Cannot record to {path}: its name must end in {suffixes}.")
             if output.is_labels and not isinstance(source, Stills):
                 raise OutputError(f"Labels are for still images, and {source.name} is not one.")
-        if self.options.microphone and not (source.live and "video" in self.paths):
+        video = self.paths.get("video")
+        if self.options.microphone and not (source.live and video):
             raise OutputError(
                 "A microphone is recorded only into the video of a camera or a stream."
             )
-        if len({path.resolve() for path in self.paths.values()}) < len(self.paths):
+        is_silent = self.options.mute or (video and video.suffix.lower() == ".gif")
+        if self.options.microphone and is_silent:
+            raise OutputError("A GIF, or a muted video, cannot hold a microphone's sound.")
+        names = [path.resolve() for path in self.paths.values()]
+        if any(names.count(path.resolve()) > 1 for path in self.files.values()):
             raise OutputError("Two outputs have the same name.")

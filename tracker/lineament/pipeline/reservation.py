@@ -32,7 +32,7 @@ class Reservation:
     """
 
     def __init__(
-        self, source: Source, tracker: TrackerInfo, request: Request, inputs: Iterable[Path]
+        self, source: Source, tracker: TrackerInfo, request: Request, inputs: list[Path]
     ) -> None:
         self.working_paths = dict(request.paths)
         """Where each output is to be written. Those that an earlier run finished are left out."""
@@ -43,7 +43,6 @@ class Reservation:
         self._earlier: Record | None = None
         self._description: Record = {}
         overwrite = request.options.overwrite
-        inputs = [*inputs, *source.paths]
         for path in request.files.values():
             check_free(path, inputs, overwrite=overwrite or not is_special(path))
         ordinary = {name: path for name, path in request.files.items() if not is_special(path)}

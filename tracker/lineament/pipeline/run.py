@@ -10,7 +10,7 @@ from pathlib import Path
 from lineament.errors import message_of
 from lineament.measures.events import Event, EventFinder, FaceSummary
 from lineament.outputs.base import Entry, Sink, Target
-from lineament.outputs.table import OUTPUTS
+from lineament.outputs.table import OUTPUTS, Output
 from lineament.pipeline.loading import TrackerInfo
 from lineament.pipeline.request import Request
 from lineament.pipeline.reservation import Reservation
@@ -53,6 +53,7 @@ class Run:
     ) -> None:
         """Raises a `LineamentError` if it cannot begin. `inputs` are files that must survive."""
         request.check(source)
+        inputs = [*inputs, *source.paths]
         self.source = source
         self.request = request
         self.look = request.options.look
@@ -79,6 +80,7 @@ class Run:
                 port=0,
                 options=request.options,
                 source=source,
+                inputs=inputs,
                 face_space=tracker.model.face_space,
                 note=self.note,
             )
@@ -105,12 +107,17 @@ class Run:
         return [*self._streams, *self._stored.values()]
 
     @property
+    def _outputs(self) -> list[Output]:
+        return [OUTPUTS[name] for name in (*self.request.streams, *self._stored)]
+
+    @property
     def needs_trace(self) -> bool:
-        return "video" in self._stored and self.look.needs_trace
+        is_drawn = any(output.draws for output in self._outputs)
+        return is_drawn and (self.look.needs_trace or self.request.options.layout.needs_trace)
 
     @property
     def needs_colour(self) -> bool:
-        return any(OUTPUTS[name].reads_pictures for name in [*self._stored, *self.request.streams])
+        return any(output.reads_pictures for output in self._outputs)
 
     @property
     def encode_seconds(self) -> float:

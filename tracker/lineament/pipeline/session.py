@@ -14,6 +14,7 @@ from lineament.finding.background_search import BackgroundSearch
 from lineament.pipeline.fitter_loader import FitterLoader
 from lineament.pipeline.inbox import Inbox
 from lineament.pipeline.live_outputs import LiveOutputs
+from lineament.pipeline.live_sender import Sending
 from lineament.pipeline.loading import TrackerInfo
 from lineament.pipeline.player import Playback, PlayedFrame, Player
 from lineament.pipeline.request import Request
@@ -137,6 +138,7 @@ class Session:
         had_trace = self._trace
         self._look = look
         self._trace = trace or look.needs_trace
+        self._post(self._outputs.show, look)
         if self._trace and not had_trace:
             self.refresh()
 
@@ -149,9 +151,9 @@ class Session:
 
     # Commands for the outputs.
 
-    def set_sender(self, name: str, port: int | None) -> None:
-        """Send one of the UDP outputs to this computer's `port`. None switches it off."""
-        self._post(self._outputs.set_sender, name, port)
+    def set_sender(self, name: str, sending: Sending | None) -> None:
+        """Switch one of the live outputs on or, with None, off."""
+        self._post(self._outputs.set_sender, name, sending)
 
     def start_recording(self, request: Request, follows_look: bool = True) -> None:
         """From the frame that is paused, or else from the next. A file then loses no frame."""
@@ -217,7 +219,7 @@ class Session:
             # No other frame follows a paused one, so its search cannot be left for later.
             is_alone = played.paused or played.frame.still
             self._tracker.background = None if is_alone else self._background
-            trace = self._trace or bool(recording and recording.needs_trace)
+            trace = self._trace or self._outputs.needs_trace
             result = track_frame(self._tracker, played.frame, trace)
         if recording:
             result.timings["encode"] = recording.encode_seconds

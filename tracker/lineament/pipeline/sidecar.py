@@ -3,12 +3,14 @@
 import functools
 import hashlib
 import json
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import cv2
 
+from lineament.outputs.base import Options
 from lineament.outputs.files import write_file
 from lineament.pipeline.loading import TrackerInfo
 from lineament.pipeline.request import Request
@@ -37,8 +39,6 @@ def sidecar_path(output: Path) -> Path:
 
 def describe(source: Source, tracker: TrackerInfo, request: Request, files: list[Path]) -> Record:
     """All that is known of a run before it begins."""
-    look = request.options.look
-    video = [sorted(look.overlays), sorted(look.panels), look.mirror, request.options.constant_rate]
     return {
         "format": FORMAT_VERSION,
         "version": _versions()["lineament"],
@@ -48,10 +48,17 @@ def describe(source: Source, tracker: TrackerInfo, request: Request, files: list
         "settings": vars(tracker.settings) | {"model": str(tracker.settings.model)},
         "model_digest": tracker.model_digest,
         "outputs": [path.name for path in files],
-        "video": video if "video" in request.paths else None,
+        "video": _video(request.options) if "video" in request.paths else None,
         "device": tracker.device.description,
         "versions": _versions(),
     }
+
+
+def _video(options: Options) -> Record:
+    """As it is once it has been stored, so that the two compare."""
+    record = asdict(options.look) | asdict(options.layout)
+    record |= {"constant_rate": options.constant_rate, "mute": options.mute}
+    return json.loads(json.dumps(record, default=sorted))
 
 
 def difference(earlier: Record, description: Record) -> str | None:

@@ -1,5 +1,6 @@
 """Still images, and folders of them."""
 
+import os
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,10 +14,13 @@ import PIL.ImageOps
 from pi_heif import register_heif_opener
 
 from lineament.arrays import MOST_PIXELS, Image, too_large
-from lineament.errors import SourceError
+from lineament.errors import InputError, SourceError
 from lineament.sources import folders
 from lineament.sources.file_kinds import PILLOW_ERRORS
 from lineament.sources.frames import Frame, Source
+
+Picture = Image | PIL.Image.Image | str | os.PathLike[str]
+"""What `align` and `draw` take."""
 
 _FORMATS = ["AVIF", "BMP", "GIF", "HEIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP"]
 
@@ -57,6 +61,20 @@ def read_image(path: Path) -> Image:
     """The picture of an image file, as `as_shown` gives it. Of an animation, the first."""
     with open_picture(path) as picture:
         return as_shown(picture)
+
+
+def as_array(picture: Picture) -> Image:
+    """A file is read, and Pillow's image converted. An array, or anything else, stays as it is."""
+    if isinstance(picture, str | os.PathLike):
+        return read_image(Path(picture))
+    if isinstance(picture, PIL.Image.Image):
+        if problem := too_large(*picture.size):
+            raise InputError(f"The image is too large: {problem}.")
+        try:
+            return as_shown(picture)
+        except PILLOW_ERRORS as error:  # it may not have been decoded yet
+            raise SourceError(f"Cannot read the image: {error}.") from error
+    return picture
 
 
 class Stills(Source):

@@ -1,0 +1,68 @@
+"""`track --video` beside ffmpeg, at the same preset and CRF: `uv run tests/benchmarks/finished_video.py [SECONDS [ROUNDS]]`."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from inputs import made_clip
+from peers import LINEAMENT
+
+SECONDS = int(sys.argv[1]) if len(sys.argv) > 1 else 120
+ROUNDS = int(sys.argv[2]) if len(sys.argv) > 2 else 3
+
+
+def measure(*command):
+    """Seconds of wall time, seconds of CPU time, and megabytes of the file that it names last."""
+    before = os.times()
+    subprocess.run(command, check=True, stderr=subprocess.DEVNULL)
+    after = os.times()
+    cpu = (
+        after.children_user + after.children_system - before.children_user - before.children_system
+    )
+    return after.elapsed - before.elapsed, cpu, command[-1].stat().st_size / 1e6
+
+
+def frames_in(video):
+    count = (
+        "-v quiet -count_frames -select_streams v -show_entries stream=nb_read_frames -of csv=p=0"
+    )
+    return int(subprocess.check_output(["ffprobe", *count.split(), video]))
+
+
+def report_killed(clip, folder):
+    video = folder / "killed.mp4"
+    table = folder / "killed.csv"
+    command = LINEAMENT, "track", clip, "--video", video, "--csv", table
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        while not table.exists() or table.read_bytes().count(b"\n") < 100:
+            time.sleep(0.05)
+        process.kill()
+    tracked = table.read_bytes().count(b"\n") - 1
+    print(f"killed after {tracked} frames: ffprobe decodes {frames_in(video)}")
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    folder = Path(scratch)
+    clip = made_clip(folder, "720p, moving", SECONDS)
+    report_killed(clip, folder)  # first, as it also fills the kernels' cache
+    transcode = (
+        "ffmpeg",
+        "-y",
+        "-i",
+        clip,
+        "-preset",
+        "superfast",
+        "-crf",
+        "20",
+        folder / "theirs.mp4",
+    )
+    track = LINEAMENT, "track", clip, "--overwrite", "--video", folder / "ours.mp4"
+    rounds = [(measure(*transcode), measure(*track)) for _ in range(ROUNDS)]
+    for index, name in enumerate(["wall time, s", "CPU time, s", "size, MB"]):
+        theirs = statistics.median(each[0][index] for each in rounds)
+        ours = statistics.median(each[1][index] for each in rounds)
+        print(f"{name:13} ffmpeg {theirs:6.1f}   Lineament {ours:6.1f}   ratio {ours / theirs:.2f}")

@@ -1,26 +1,29 @@
-"""Draw the manual's pictures and the icon again. Run it on a screen of 1440 x 860 or more."""
+"""Draw the manual's pictures and the icon again. Run it on a screen of 1600 x 1000."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QTimer
+import PIL.Image
+from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 import lineament
 from lineament.drawing.canvas import BACKGROUND, BLUE, GREEN, SKY, VERMILION, Canvas, blank
 from lineament.drawing.marks import outline
-from lineament.drawing.overlays import DEFAULT_OVERLAYS
 from lineament.evaluation.figures import chosen_features
 from lineament.sources.demo import PORTRAIT_BOX, portrait
 from lineament.training.data.pictures import Picture
 from lineament_app.gui import theme
 from lineament_app.gui.application import tune_threads
+from lineament_app.gui.inspector.saving import slide_picture
 from lineament_app.gui.preferences import Preferences
 from lineament_app.gui.window import Window
 
 HERE = Path(__file__).parent
+INSPECTED_FRAME = 75
 
 
 def axes(head: np.ndarray) -> None:
@@ -41,20 +44,65 @@ def axes(head: np.ndarray) -> None:
     cv2.imwrite(str(HERE / "axes.png"), canvas.image)
 
 
-def screenshot() -> None:
+def wait_until(condition) -> None:
+    while not condition():
+        loop = QEventLoop()
+        QTimer.singleShot(20, loop.quit)
+        loop.exec()
+
+
+def window_picture(window: Window) -> None:
+    state = window.state
+    timeline = window.transport.timeline
+    wait_until(lambda: timeline.survey and not timeline.survey.is_running)
+    window.hint.button.click()
+    window.transport.channel.setCurrentText("roll")
+    window.plots.setCurrentIndex(2)
+    state.session.seek(0)
+    wait_until(lambda: state.result.frame.time < 1)
+    wait_until(lambda: state.result.frame.time > 7.3)
+    picture = PIL.Image.fromqpixmap(window.grab()).convert("RGB")
+    picture.save(HERE / "window.png", optimize=True)
+
+
+def inspector_animation(window: Window) -> None:
+    """A rest on each step, and a few pictures of each move."""
+    state = window.state
+    page = window.inspector
+    state.session.set_paused(True)
+    state.session.seek(INSPECTED_FRAME / 30)
+    wait_until(lambda: state.result.frame.index == INSPECTED_FRAME and state.face)
+    window.act["inspect"].trigger()
+    page.view.dragged.emit(22 + 14j)
+    page.view.turned.emit(0.12)
+    wait_until(lambda: page.is_fitted)
+    positions = [0, 0.15, 0.35, 0.55, 0.75, 0.9, *range(1, page.slide.steps + 1)]
+    pictures = []
+    for position in positions:
+        picture = slide_picture(replace(page.slide, position=position), (1100, 560))
+        pictures.append(PIL.Image.fromarray(picture[..., ::-1]))
+    # One palette for all, so that what stays the same is stored once.
+    palette = PIL.Image.fromarray(np.vstack(pictures)).quantize(255, PIL.Image.Quantize.MEDIANCUT)
+    first, *rest = (
+        each.quantize(palette=palette, dither=PIL.Image.Dither.NONE) for each in pictures
+    )
+    milliseconds = [80 if position % 1 else 2000 for position in positions]
+    first.save(
+        HERE / "inspector.gif", append_images=rest, duration=milliseconds, loop=0, optimize=True
+    )
+
+
+def screenshots() -> None:
     tune_threads()
-    application = QApplication([])
-    theme.apply(application)
+    theme.apply(QApplication([]))
     theme.logo(512).save(str(HERE / "icon.png"))
     with tempfile.TemporaryDirectory() as scratch:
         window = Window(Preferences(Path(scratch, "settings.json")), {})
-        window.state.restyle(overlays=frozenset({*DEFAULT_OVERLAYS, "timings"}))
         window.show()
         window.state.open("demo")
-        QTimer.singleShot(
-            11000, lambda: (window.grab().save(str(HERE / "window.png")), window.close())
-        )
-        application.exec()
+        window_picture(window)
+        inspector_animation(window)
+        window.close()
 
 
 aligner = lineament.Aligner(device="cpu")
@@ -62,4 +110,4 @@ axes(aligner.model.shape_model.mean)
 face = Picture(portrait(), aligner.fit(portrait(), PORTRAIT_BOX).points)
 (multi_scale,) = (scorer for scorer in aligner.model.pct_scorers if scorer.method == "ms-pct-ram")
 (HERE / "pct-features.png").write_bytes(chosen_features(multi_scale, aligner.model, [face]))
-screenshot()
+screenshots()

@@ -5,7 +5,7 @@ import pytest
 
 from helpers import scene, tracker
 from lineament import Frame
-from lineament.drawing.canvas import BACKGROUND, heat
+from lineament.drawing.canvas import BACKGROUND
 from lineament.drawing.look import Look
 from lineament.drawing.map_sheet import FACE_LAYOUT, map_sheet, tile_corners
 from lineament.drawing.overlays import OVERLAYS
@@ -63,7 +63,12 @@ def test_points_are_drawn_between_pixels(face, place):
 @pytest.mark.parametrize("mirror", [False, True])
 def test_every_map_has_a_tile_of_its_own(mirror):
     assert (np.abs(FACE_LAYOUT[:, None] - FACE_LAYOUT).max(axis=2) + np.eye(68) > 0.999).all()
-    values = np.linspace(0, 1, 68)
-    sheet = map_sheet(values[:, None, None] * np.ones((7, 7)), (300, 400), mirror)
     corners, side = tile_corners((300, 400), mirror)
-    assert np.array_equal(sheet[tuple((corners + side // 2).T[::-1])], heat(values))
+    assert (np.abs(corners[:, None] - corners).max(axis=2) + side * np.eye(68) >= side).all()
+    for point in range(68):
+        maps = np.full((68, 7, 7), 0.5, np.float32)
+        maps[point, 1, 2] = 0.7
+        green = map_sheet(maps, (300, 400), mirror)[..., 1]
+        peak = np.unravel_index(green.argmax(), green.shape)[::-1]
+        expected = corners[point] + np.array([4.5 if mirror else 2.5, 1.5]) * side / 7
+        assert np.abs(peak - expected).max() < 2

@@ -21,12 +21,13 @@ def launch(qapp, until, tmp_path, monkeypatch):
     theme.apply(qapp)
     windows = []
 
-    def open_window(source="demo", face=True, **given):
+    def open_window(source="demo", face=True, timeline=False, **given):
         window = Window(Preferences(tmp_path / "settings.json"), given)
         windows.append(window)
         window.recording.folder = tmp_path / "out"
         window.saved = []
         window.state.saved.connect(window.saved.append)
+        window.transport.timeline.show_lanes(timeline)  # they track every file a second time
         window.resize(1280, 720)
         window.show()
         window.state.open(source and str(source))

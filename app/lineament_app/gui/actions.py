@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QDialog, QFormLayout, QMainWindow, QMenu, QToolBar
+from PySide6.QtWidgets import QDialog, QGridLayout, QMainWindow, QMenu, QToolBar
 
-from lineament_app.gui import theme
+from lineament.drawing.overlays import OVERLAYS
+from lineament_app.gui import icons
 from lineament_app.gui.widgets import label
 
 
@@ -15,8 +16,18 @@ class _Entry(NamedTuple):
     text: str
     keys: str = ""
     toggle: bool = False
+    short: str = ""
+    """Its text on the toolbar, if that differs."""
+    tip: str = ""
 
 
+_LAYER_KEYS = "123456789"
+_LAYERS = {
+    f"layer {overlay.name}": _Entry(
+        overlay.label, _LAYER_KEYS[index : index + 1], toggle=True, tip=overlay.summary
+    )
+    for index, overlay in enumerate(OVERLAYS.values())
+}
 _MENUS = {
     "&File": {
         "open": _Entry("Open…", "Ctrl+O"),
@@ -30,20 +41,24 @@ _MENUS = {
         "previous": _Entry("Step back", "Left"),
         "next": _Entry("Step on", "Right"),
         "loop": _Entry("Loop", "L", toggle=True),
+        "slower": _Entry("Slower", "["),
+        "faster": _Entry("Faster", "]"),
     },
     "&Track": {
-        "refine": _Entry("Refine with GFRM", "G", toggle=True),
-        "inspect": _Entry("Inspect the fit", "I", toggle=True),
+        "refine": _Entry("Refine with GFRM", "G", toggle=True, short="GFRM"),
+        "inspect": _Entry("Inspect the fit", "I", toggle=True, short="Inspect"),
         "recentre": _Entry("Recentre pose", "C"),
     },
+    "&Layers": _LAYERS,
     "&View": {
         "mirror": _Entry("Mirror", "M", toggle=True),
-        "follow": _Entry("Follow the face", "F", toggle=True),
-        "hide": _Entry("Hide the picture", "H", toggle=True),
+        "follow": _Entry("Follow the face", "F", toggle=True, short="Follow"),
+        "hide": _Entry("Hide the picture", "H", toggle=True, short="Hide"),
         "whole": _Entry("Whole frame", "0"),
         "present": _Entry("Present", "F11 P", toggle=True),
         "leave": _Entry("Leave the inspector or presentation", "Esc"),
         "reset": _Entry("Reset settings and layout"),
+        "timeline": _Entry("Timeline", "T", toggle=True),
     },
     "&Help": {"shortcuts": _Entry("Shortcuts", "F1 ?")},
 }
@@ -53,7 +68,12 @@ _TOOLBAR = (
     ("refine", "inspect"),
     ("mirror", "follow", "hide", "present"),
 )
-_GESTURES = {"Wheel, drag": "Zoom, pan", "Click": "Pick a face and a landmark"}
+_GESTURES = {
+    "Wheel, drag": "Zoom, pan",
+    "Click": "Pick a face and a landmark",
+    "Drag on the timeline": "Choose a range",
+}
+_SHORTCUTS_PER_COLUMN = 20
 
 
 class Actions(dict[str, QAction]):
@@ -67,8 +87,8 @@ class Actions(dict[str, QAction]):
             for name, entry in entries.items():
                 self[name] = self._action(entry, handlers[name])
                 self.menus[title].addAction(self[name])
-        for name in ("previous", "next"):
-            self[name].setIcon(theme.icon(name))
+        for name in self.keys() & icons.NAMES:
+            self[name].setIcon(icons.icon(name))
 
         self.toolbar = QToolBar("Tools", movable=False)
         self.toolbar.setObjectName("tools")
@@ -83,7 +103,10 @@ class Actions(dict[str, QAction]):
         keys = entry.keys.split()
         action = QAction(entry.text, self._window, checkable=entry.toggle)
         action.setShortcuts([QKeySequence(key) for key in keys])
-        action.setToolTip(f"{entry.text} ({keys[0]})" if keys else entry.text)
+        tip = entry.tip or entry.text
+        action.setToolTip(f"{tip} ({keys[0]})" if keys else tip)
+        action.setIconText(entry.short)
+        action.setIconVisibleInMenu(False)
         if entry.toggle:
             action.triggered.connect(lambda: handler(action.isChecked()))
         else:
@@ -95,9 +118,15 @@ class Actions(dict[str, QAction]):
         dialog = QDialog(self._window)
         dialog.setWindowTitle("Shortcuts")
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        form = QFormLayout(dialog, horizontalSpacing=24)
-        entries = [entry for menu in _MENUS.values() for entry in menu.values() if entry.keys]
-        rows = {entry.keys.replace(" ", ", "): entry.text for entry in entries}
-        for keys, text in (rows | _GESTURES).items():
-            form.addRow(label(keys, muted=True), label(text))
+        grid = QGridLayout(dialog)
+        grid.setHorizontalSpacing(24)
+        rows = {
+            ", ".join(key.toString() for key in action.shortcuts()): action.text()
+            for action in self._window.actions()
+            if action.shortcuts()
+        }
+        for index, (keys, text) in enumerate((rows | _GESTURES).items()):
+            column, row = divmod(index, _SHORTCUTS_PER_COLUMN)
+            grid.addWidget(label(keys, muted=True), row, 2 * column)
+            grid.addWidget(label(text), row, 2 * column + 1)
         dialog.show()

@@ -40,9 +40,8 @@ def run(source: str | None, camera_mode: str | None, given: dict[str, Any]) -> i
     window.state.saved.connect(
         lambda path: say(f"Saved {path}"), Qt.ConnectionType.DirectConnection
     )
-    window.state.failed.connect(
-        lambda message: say(message, "red"), Qt.ConnectionType.DirectConnection
-    )
+    for failed in (window.state.failed, window.state.tracker_failed):
+        failed.connect(lambda message: say(message, "red"), Qt.ConnectionType.DirectConnection)
     window.show()
     window.state.open(source)
     for number in desktop.stop_signals():

@@ -1,11 +1,12 @@
-"""The strips around the stage: notices above it, the player below it, and the status line."""
+"""The strips around the stage: notices and a first hint above it, and the status line below."""
 
 from collections import deque
+from enum import Enum, auto
 from pathlib import Path
 from time import perf_counter
 
-from PySide6.QtCore import QSignalBlocker, QTimer, QUrl
-from PySide6.QtGui import QAction, QDesktopServices
+from PySide6.QtCore import QTimer, QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
@@ -13,88 +14,108 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QStatusBar,
-    QToolBar,
 )
 
 from lineament.drawing.canvas import size_of
-from lineament.pipeline.player import Playback
-from lineament_app.gui import theme
 from lineament_app.gui.state import State
-from lineament_app.gui.widgets import Slider, clock_text, label
+from lineament_app.gui.widgets import label
 
-_SCRUBBER_TICKS_PER_SECOND = 1000
-_MOST_TICKS = 2**30
 _RATE_REFRESH_MS = 500
 _RATE_SECONDS = 1.5
 _FRAMES_FOR_A_RATE = 6
+_SAVED_MS = 30_000
+_HINT = (
+    "Click a point of the face to see its response map. Press I to watch a fit step by step, "
+    "P to present, and F1 for all the keys."
+)
 
 
-class Notice(QFrame):
-    """Something went wrong, and the window carries on."""
+class Banner(QFrame):
+    def __init__(self, kind: str, button: str) -> None:
+        super().__init__()
+        self.setObjectName(kind)
+        self.text = label(wrap=True)
+        self.button = QPushButton(button)
+        self.button.clicked.connect(self.hide)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(10, 5, 6, 5)
+        layout.addWidget(self.text, 1)
+        layout.addWidget(self.button)
+
+
+class Hint(Banner):
+    """For a first run."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self.setObjectName("notice")
+        super().__init__("hint", "Got it")
+        self.text.setText(_HINT)
+
+
+class Cause(Enum):
+    SETTINGS_FILE = auto()
+    SOURCE = auto()
+    TRACKER = auto()
+    SAVING = auto()
+    INSPECTOR = auto()
+
+
+class Notice(Banner):
+    """Something went wrong, and the window carries on. Each message goes when its cause has."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__("notice", "Dismiss")
         self.hide()
-        self.text = label(wrap=True)
-        dismiss = QPushButton("Dismiss")
-        dismiss.clicked.connect(self.hide)
-        layout = QHBoxLayout(self)
-        layout.addWidget(self.text, 1)
-        layout.addWidget(dismiss)
-
-    def say(self, message: str) -> None:
-        self.text.setText(message)
-        self.show()
-
-
-class Transport(QToolBar):
-    def __init__(self, state: State, actions: dict[str, QAction]) -> None:
-        super().__init__()
         self._state = state
-        self._play = actions["play"]
-        self._loop = actions["loop"]
-        self._icons = {name: theme.icon(name) for name in ("play", "pause")}
-        self.scrubber = Slider(0, 0, "Drag to move through the file")
-        self._time = label(muted=True)
-        self.addActions([actions[name] for name in ("previous", "play", "next")])
-        self.addWidget(self.scrubber)
-        self.addWidget(self._time)
-        self.addAction(self._loop)
-        self.scrubber.valueChanged.connect(
-            lambda ticks: state.session.seek(ticks / _SCRUBBER_TICKS_PER_SECOND)
-        )
-        state.changed.connect(self._sync)
-        state.arrived.connect(self._show_time)
+        self._messages: dict[Cause, str] = {}
+        self._problems_shown = 0
+        self._was_failing = False
+        self.button.clicked.connect(self._messages.clear)
+        state.failed.connect(self._say_unsaved)
+        state.saved.connect(self._withdraw_unsaved)
+        state.tracker_failed.connect(self._say_untracked)
+        state.retried.connect(lambda: self.withdraw(Cause.TRACKER))
+        state.changed.connect(self._note_recovery)
+        state.arrived.connect(self._note_frame)
 
-    def _sync(self) -> None:
+    def say(self, message: str, cause: Cause) -> None:
+        self._messages[cause] = message
+        self._show_messages()
+
+    def withdraw(self, cause: Cause) -> None:
+        if self._messages.pop(cause, None):
+            self._show_messages()
+
+    def _show_messages(self) -> None:
+        self.text.setText("\n".join(self._messages.values()))
+        self.setVisible(bool(self._messages))
+
+    # Methods and not lambdas, so that Qt brings other threads' signals to this one.
+
+    def _say_unsaved(self, message: str) -> None:
+        self.say(message, Cause.SAVING)
+
+    def _withdraw_unsaved(self) -> None:
+        self.withdraw(Cause.SAVING)
+
+    def _say_untracked(self, message: str) -> None:
+        self.say(message, Cause.TRACKER)
+
+    def _note_recovery(self) -> None:
+        is_failing = self._state.status.failing
+        if self._was_failing and not is_failing:
+            self.withdraw(Cause.TRACKER)
+        self._was_failing = is_failing
+
+    def _note_frame(self) -> None:
         status = self._state.status
-        source = status.source
-        self.setVisible(bool(source and not source.live and source.frame_count != 1))
-        if source:
-            is_playing = status.playback is Playback.PLAYING
-            self._play.setIcon(self._icons["pause" if is_playing else "play"])
-            self._loop.setChecked(status.loop)
-            last_frame_time = (source.duration or 0) - 1 / source.fps
-            with QSignalBlocker(self.scrubber):
-                self.scrubber.setMaximum(_ticks(last_frame_time))
-
-    def _show_time(self) -> None:
-        result = self._state.result
-        if result is None or not self.isVisible() or self.scrubber.isSliderDown():
-            return
-        frame = result.frame
-        with QSignalBlocker(self.scrubber):
-            self.scrubber.setValue(_ticks(frame.time))
-        source = self._state.status.source
-        if source and frame.still:
-            self._time.setText(f"{frame.index + 1} / {source.frame_count}")
-        elif source:
-            self._time.setText(f"{clock_text(frame.time)} / {clock_text(source.duration or 0)}")
-
-
-def _ticks(seconds: float) -> int:
-    return min(_MOST_TICKS, max(0, round(seconds * _SCRUBBER_TICKS_PER_SECOND)))
+        if self._state.result is None:  # another source is opening
+            self._problems_shown = 0
+            self.withdraw(Cause.SOURCE)
+            if status.tracker:
+                self.withdraw(Cause.TRACKER)
+        elif status.source and len(status.source.problems) > self._problems_shown:
+            self._problems_shown = len(status.source.problems)
+            self.say(status.source.problems[-1], Cause.SOURCE)
 
 
 class StatusLine(QStatusBar):
@@ -117,7 +138,9 @@ class StatusLine(QStatusBar):
         self.addWidget(self.device, 1)
         for widget in (self.saved, self.reveal, self.rate):
             self.addPermanentWidget(widget)
-        self.reveal.hide()
+        self._forget_saved()
+        self._saved_timer = QTimer(self, singleShot=True, interval=_SAVED_MS)
+        self._saved_timer.timeout.connect(self._forget_saved)
         state.changed.connect(self._sync)
         state.saved.connect(self._show_saved)
         timer = QTimer(self, interval=_RATE_REFRESH_MS)
@@ -130,9 +153,9 @@ class StatusLine(QStatusBar):
     def _sync(self) -> None:
         status = self._state.status
         tracker = status.tracker
-        parts = [f"{tracker.settings.method} on {tracker.device}"] if tracker else []
+        parts = [f"{tracker.settings.method.upper()} on {tracker.device}"] if tracker else []
         if status.loading:
-            parts.append(f"Loading {status.settings.method} for {status.settings.device}…")
+            parts.append(f"Loading {status.settings.method.upper()} for {status.settings.device}…")
         self._busy.setVisible(status.loading)
         self.device.setText(". ".join(parts))
 
@@ -140,6 +163,11 @@ class StatusLine(QStatusBar):
         self._saved_folder = path.absolute().parent
         self.saved.setText(f"Saved {path.name}")
         self.reveal.show()
+        self._saved_timer.start()
+
+    def _forget_saved(self) -> None:
+        self.saved.clear()
+        self.reveal.hide()
 
     def _show_rate(self) -> None:
         parts = []

@@ -1,4 +1,4 @@
-"""The switches of the overlays and of the live outputs, made from their tables."""
+"""The stage's style, and the switches of the live outputs, made from their table."""
 
 from functools import partial
 
@@ -6,14 +6,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QFormLayout,
-    QGridLayout,
     QGroupBox,
     QLineEdit,
     QSpinBox,
     QVBoxLayout,
 )
 
-from lineament.drawing.overlays import OVERLAYS
 from lineament.outputs.base import Options
 from lineament.outputs.table import HIGHEST_PORT, LOOPBACK, OUTPUTS, Kind, Output
 from lineament.pipeline.live_sender import Sending
@@ -22,33 +20,6 @@ from lineament_app.gui.recording import RecordingControls
 from lineament_app.gui.state import State
 from lineament_app.gui.style_form import StyleForm
 from lineament_app.gui.widgets import tipped
-
-_OVERLAY_COLUMNS = 2
-
-
-class OverlayControls(QGroupBox):
-    def __init__(self, state: State) -> None:
-        super().__init__("Layers")
-        self._state = state
-        self.switches = {
-            name: tipped(QCheckBox(overlay.label), overlay.summary)
-            for name, overlay in OVERLAYS.items()
-        }
-        grid = QGridLayout(self)
-        for index, switch in enumerate(self.switches.values()):
-            row, column = divmod(index, _OVERLAY_COLUMNS)
-            grid.addWidget(switch, row, column)
-            switch.clicked.connect(self._apply)
-        state.look_changed.connect(self._sync)
-        self._sync()
-
-    def _apply(self) -> None:
-        chosen = [name for name, switch in self.switches.items() if switch.isChecked()]
-        self._state.restyle(overlays=frozenset(chosen))
-
-    def _sync(self) -> None:
-        for name, switch in self.switches.items():
-            switch.setChecked(name in self._state.look.overlays)
 
 
 class StyleControls(QGroupBox):

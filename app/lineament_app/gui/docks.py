@@ -1,13 +1,16 @@
 """Where the panels lie around the stage."""
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QMargins, QRect, QSize, Qt
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QScrollArea, QWidget
 
 Area = Qt.DockWidgetArea
 
-_FIRST_SIZE = QSize(1440, 860)
-_CONTROLS_WIDTH = 240
-_PLOTS_HEIGHT = 170
+_LARGEST_FIRST_SIZE = QSize(1920, 1080)
+_FRAME = QMargins(8, 40, 8, 8)  # room for the title bar and borders, which are not known yet
+_MAPS_SHARE = 0.29  # of the width
+_CONTROLS_SHARE = 0.16
+_PLOTS_SHARE = 0.19  # of the height
+_FACE_SHARE = 0.4
 _SCROLL_BAR_WIDTH = 18
 
 
@@ -18,31 +21,43 @@ class Docks(dict[str, QDockWidget]):
         self, window: QMainWindow, controls: QWidget, maps: QWidget, plots: QWidget
     ) -> None:
         self._window = window
-        scrolling = QScrollArea(widgetResizable=True)
-        scrolling.setFrameShape(QScrollArea.Shape.NoFrame)
-        scrolling.setWidget(controls)
-        scrolling.setMinimumWidth(controls.minimumSizeHint().width() + _SCROLL_BAR_WIDTH)
         window.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
         window.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
-        for title, widget, area in (
-            ("Controls", scrolling, Area.LeftDockWidgetArea),
+        rows = (
+            ("Controls", controls, Area.LeftDockWidgetArea),
             ("Response maps", maps, Area.RightDockWidgetArea),
             ("Plots", plots, Area.BottomDockWidgetArea),
-        ):
+        )
+        for number, (title, widget, area) in enumerate(rows, 1):
             dock = self[title] = QDockWidget(title)
             dock.setObjectName(title)
             dock.setWidget(widget)
+            dock.toggleViewAction().setShortcut(f"Ctrl+{number}")
+            window.addAction(dock.toggleViewAction())
             window.addDockWidget(area, dock)
-        window.resize(window.screen().availableSize().boundedTo(_FIRST_SIZE))
-        self._share_room()
+        room = window.screen().availableGeometry().marginsRemoved(_FRAME)
+        geometry = QRect(room.topLeft(), room.size().boundedTo(_LARGEST_FIRST_SIZE))
+        geometry.moveCenter(room.center())
+        window.setGeometry(geometry)
+        self.share_room(geometry.size())
         self._first_layout = window.saveState()
 
     def reset(self) -> None:
         self._window.restoreState(self._first_layout)
-        self._share_room()
+        self.share_room(self._window.size())
 
-    def _share_room(self) -> None:
+    def share_room(self, size: QSize) -> None:
         window = self._window
-        sides = [self["Controls"], self["Response maps"]]
-        window.resizeDocks(sides, [_CONTROLS_WIDTH, window.width() // 4], Qt.Orientation.Horizontal)
-        window.resizeDocks([self["Plots"]], [_PLOTS_HEIGHT], Qt.Orientation.Vertical)
+        for title, share in (("Controls", _CONTROLS_SHARE), ("Response maps", _MAPS_SHARE)):
+            width = round(share * size.width())
+            window.resizeDocks([self[title]], [width], Qt.Orientation.Horizontal)
+        height = round(_PLOTS_SHARE * size.height())
+        window.resizeDocks([self["Plots"]], [height], Qt.Orientation.Vertical)
+
+
+def scrolling(widget: QWidget, least_width: int) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QScrollArea.Shape.NoFrame)
+    area.setWidget(widget)
+    area.setMinimumWidth(least_width + _SCROLL_BAR_WIDTH)
+    return area

@@ -1,4 +1,4 @@
-"""The last few seconds, plotted: time per step, rate and latency, and the measures' channels."""
+"""The video's last few seconds, plotted: the measures' channels, time per step, and latency."""
 
 import itertools
 import math
@@ -9,21 +9,24 @@ from typing import NamedTuple
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QTabWidget, QVBoxLayout, QWidget
 
 from lineament.drawing import canvas
 from lineament.drawing.canvas import Colour
 from lineament.measures.table import MEASURES
+from lineament.pipeline.player import Playback
 from lineament.result import Result
 from lineament_app.gui import theme
 from lineament_app.gui.state import State
-from lineament_app.gui.widgets import label
+from lineament_app.gui.widgets import Readout
 
 _SECONDS = 6
 _MOST_FRAMES = 720
 _REDRAW_MS = 125
 _FRAMES_PER_RATE = 10
-_FRAMES_PER_READOUT = 8
+_LONGEST_GAP_SECONDS = 0.5  # a line is broken across a longer one, as after a seek
+_AXIS_TICKS = [(-seconds, f"−{seconds} s") for seconds in range(1, _SECONDS)]
 _HIGHEST_PERCENTILE = 97  # one slow frame must not flatten the rest
 # The first three are those of the axes about which yaw, pitch and roll turn.
 _COLOURS = (canvas.GREEN, canvas.VERMILION, canvas.SKY, canvas.YELLOW, canvas.PINK, canvas.ORANGE)
@@ -66,7 +69,7 @@ def _charts() -> dict[str, list[_Series]]:
 class _Line(NamedTuple):
     series: _Series
     curve: pg.PlotDataItem
-    readout: QLabel
+    readout: Readout
 
 
 class _Chart(QWidget):
@@ -76,8 +79,8 @@ class _Chart(QWidget):
         self._plot = pg.PlotWidget(background=theme.PANEL, enableMenu=False)
         self._plot.setMouseEnabled(False, False)
         self._plot.hideButtons()
-        self._plot.hideAxis("bottom")
-        self._plot.setXRange(-_SECONDS, 0, padding=0)
+        self._plot.getAxis("bottom").setTicks([_AXIS_TICKS])
+        self._plot.setXRange(-_SECONDS, 0, padding=0.005)
         self._plot.getAxis("left").setWidth(36)
         self._plot.getAxis("left").setStyle(maxTickLevel=0)
         self._plot.showGrid(y=True, alpha=0.2)
@@ -87,35 +90,45 @@ class _Chart(QWidget):
         layout.setContentsMargins(0, 4, 6, 4)
         layout.addWidget(self._plot, 1)
         layout.addLayout(legend)
-        self._lines = []
+        self.lines = []
+        self._now = self._plot.plot(pen=None, symbol="o", symbolSize=7, symbolPen=None)
         for each in series:
             colour = theme.colour(each.colour)
-            readout = label(each.label)
-            readout.setFixedWidth(readout.fontMetrics().horizontalAdvance("latency, ms  000.00"))
-            readout.setStyleSheet(f"color: {colour.lighter(120).name()}")
+            readout = Readout("latency, ms  000.00", colour.lighter(120))
             legend.addWidget(readout)
             curve = self._plot.plot(pen=colour, connect="finite")
-            self._lines.append(_Line(series=each, curve=curve, readout=readout))
+            self.lines.append(_Line(series=each, curve=curve, readout=readout))
 
-    def show_rows(self, rows: list[Row]) -> None:
+    def show_rows(self, rows: list[Row], at_rest: bool) -> None:
+        """The readouts are those of the last row. `at_rest` marks it, as it may be the only one."""
         ago = np.array([row["time"] for row in rows]) - rows[-1]["time"]
         lowest = 0.0
         highest = 0.0
-        for series, curve, readout in self._lines:
+        for series, curve, readout in self.lines:
             values = np.array([row.get(series.key, math.nan) for row in rows])
             curve.setData(ago, values)
+            now = f"{values[-1]:.2f}" if math.isfinite(values[-1]) else "–"
+            readout.say(f"{series.label}  {now}")
             known = values[np.isfinite(values)]
             if known.size:
-                readout.setText(f"{series.label}  {known[-_FRAMES_PER_READOUT:].mean():.2f}")
                 lowest = min(lowest, known.min())
                 highest = max(highest, float(np.percentile(known, _HIGHEST_PERCENTILE)))
-            else:
-                readout.setText(f"{series.label}  –")
+        self._now.setVisible(at_rest)
+        if at_rest:
+            self._mark(rows[-1])
         # Limits in powers of two seldom change, and redrawing an axis is the slow part.
         limits = _power_of_two_beyond(lowest), _power_of_two_beyond(highest)
         if limits != self._limits:
             self._limits = limits
             self._plot.setYRange(*limits, padding=0.08)
+
+    def _mark(self, row: Row) -> None:
+        known = [
+            line.series for line in self.lines if math.isfinite(row.get(line.series.key, math.nan))
+        ]
+        values = [row[series.key] for series in known]
+        brushes = [pg.mkBrush(theme.colour(series.colour)) for series in known]
+        self._now.setData([0] * len(known), values, symbolBrush=brushes)
 
 
 def _power_of_two_beyond(value: float) -> float:
@@ -128,35 +141,68 @@ class PlotsDock(QTabWidget):
         self.rows: deque[Row] = deque(maxlen=_MOST_FRAMES)
         self._state = state
         self._dropped = 0
+        self._face_id: int | None = None
+        self._painted_at: deque[float] = deque(maxlen=_FRAMES_PER_RATE + 1)
         for title, series in _charts().items():
             self.addTab(_Chart(series), title)
-        self.setMinimumHeight(140)
+        self.setMinimumHeight(130)
         self._redraw = QTimer(self, singleShot=True, interval=_REDRAW_MS)
         self._redraw.timeout.connect(self._draw)
         self.currentChanged.connect(self._draw)
+        state.arrived.connect(self._note_source)
+        state.changed.connect(self._redraw.start)
+
+    def showEvent(self, _event: QShowEvent) -> None:
+        if result := self._state.result:
+            self.add(result, math.nan)
 
     def add(self, result: Result, latency: float) -> None:
         if not self.isVisible():
             return
-        now = perf_counter()
-        dropped = self._state.status.dropped
+        time = result.frame.time
         row = {step: 1e3 * seconds for step, seconds in result.timings.items()}
-        row |= {"time": now, "latency": 1e3 * latency, "dropped": max(0, dropped - self._dropped)}
-        self._dropped = dropped
-        if len(self.rows) >= _FRAMES_PER_RATE:
-            row["fps"] = _FRAMES_PER_RATE / (now - self.rows[-_FRAMES_PER_RATE]["time"])
-        face = self._state.face
+        row |= {"time": time, "latency": 1e3 * latency, **self._rate_and_losses()}
+        face = result.main_face
         for measure in MEASURES:
             if face and measure.chart:
                 names = [channel.name for channel in measure.channels]
                 row.update(zip(names, measure.numbers(face.values[measure.name]), strict=True))
+        self._make_room_at(time, face.id if face else None)
         self.rows.append(row)
-        while self.rows[0]["time"] < now - _SECONDS:
-            self.rows.popleft()
         if not self._redraw.isActive():
+            self._redraw.start()
+
+    def _rate_and_losses(self) -> Row:
+        """The rate is by the wall's clock, and so is unknown while paused."""
+        status = self._state.status
+        row: Row = {"dropped": max(0, status.dropped - self._dropped)}
+        self._dropped = status.dropped
+        if status.playback is Playback.PAUSED:
+            self._painted_at.clear()
+            return row
+        self._painted_at.append(perf_counter())
+        if len(self._painted_at) > _FRAMES_PER_RATE:
+            row["fps"] = _FRAMES_PER_RATE / (self._painted_at[-1] - self._painted_at[0])
+        return row
+
+    def _make_room_at(self, time: float, face_id: int | None) -> None:
+        """Keep only the seconds before `time`, and join no line across a gap or between faces."""
+        rows = self.rows
+        while rows and rows[-1]["time"] >= time:
+            rows.pop()
+        while rows and rows[0]["time"] < time - _SECONDS:
+            rows.popleft()
+        if rows and (time - rows[-1]["time"] > _LONGEST_GAP_SECONDS or face_id != self._face_id):
+            rows.append({"time": rows[-1]["time"]})
+        self._face_id = face_id
+
+    def _note_source(self) -> None:
+        if self._state.result is None:
+            self.rows.clear()
             self._redraw.start()
 
     def _draw(self) -> None:
         chart = self.currentWidget()
-        if self.rows and isinstance(chart, _Chart):
-            chart.show_rows(list(self.rows))
+        if isinstance(chart, _Chart) and self.isVisible():
+            is_paused = self._state.status.playback is Playback.PAUSED
+            chart.show_rows(list(self.rows) or [{"time": 0.0}], at_rest=is_paused)

@@ -1,4 +1,4 @@
-"""What the window remembers between runs. Never a source, a microphone or a live output."""
+"""What the window remembers between runs. Never a camera, stream, microphone or live output."""
 
 import contextlib
 import json
@@ -34,10 +34,18 @@ def _is_list_of_overlays(value: Any) -> bool:
     return isinstance(value, list) and all(name in list(OVERLAYS) for name in value)
 
 
+def _is_list_of_text(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
 _IS_VALID: dict[str, Callable[[Any], bool]] = {
     **{name: partial(_is_setting, name) for name in REMEMBERED_SETTINGS},
     "layers": _is_list_of_overlays,
     "recording": lambda value: isinstance(value, list),
+    "recent": _is_list_of_text,
+    "unfolded": _is_list_of_text,
+    "timeline": lambda value: isinstance(value, bool),
+    "hint": lambda value: isinstance(value, bool),
     "folder": lambda value: isinstance(value, str) and value.isprintable(),
     "geometry": lambda value: isinstance(value, str) and value.isascii(),
     "layout": lambda value: isinstance(value, str) and value.isascii(),

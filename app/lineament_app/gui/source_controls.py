@@ -1,24 +1,31 @@
 """Choosing where the frames come from."""
 
+import html
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import (
     QFileDialog,
     QFormLayout,
     QGroupBox,
     QInputDialog,
     QLineEdit,
+    QMenu,
 )
 
 from lineament.pipeline.status import SourceInfo
 from lineament.sources.cameras import CameraInfo, list_cameras
+from lineament.sources.file_kinds import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from lineament_app.gui.background import Background
-from lineament_app.gui.state import State
+from lineament_app.gui.state import NO_CAMERA, State
 from lineament_app.gui.widgets import combo, label
 
 _MODES = ("1280x720@30", "1280x720@60", "1920x1080@30", "640x480@30", "640x480@60", "3840x2160@30")
+_MOST_RECENT = 8
+_MEDIA_PATTERNS = " ".join(f"*{suffix}" for suffix in sorted(VIDEO_SUFFIXES | IMAGE_SUFFIXES))
 
 
 def _title(source: SourceInfo | None) -> str:
@@ -35,6 +42,12 @@ class SourceControls(QGroupBox):
         self._state = state
         self._background = Background(self)
         self._cameras: list[CameraInfo] = []
+        self._noted: str | None = None
+        self.recent: list[str] = []
+        """The files and folders that were opened last, the newest first."""
+        self.recent_menu = QMenu("Open recent", self)
+        self.recent_menu.setToolTipsVisible(True)
+        self.recent_menu.aboutToShow.connect(self._list_recent)
         self.source = combo("Where the frames come from")
         self.mode = combo("What to ask of the camera", _MODES)
         self._granted = label(muted=True)
@@ -49,10 +62,42 @@ class SourceControls(QGroupBox):
         self._look_for_cameras()
 
     def choose_file(self) -> None:
-        self._open(QFileDialog.getOpenFileName(self, "Open a video or an image")[0])
+        name, _ = QFileDialog.getOpenFileName(
+            self,
+            "Open a video or an image",
+            self._last_folder(),
+            f"Videos and images ({_MEDIA_PATTERNS});;All files (*)",
+            options=QFileDialog.Option.HideNameFilterDetails,
+        )
+        self._open(name)
+
+    def _last_folder(self) -> str:
+        if self.recent:
+            return str(Path(self.recent[0]).parent)
+        return QStandardPaths.writableLocation(QStandardPaths.StandardLocation.HomeLocation)
+
+    def _note_recent(self, source: SourceInfo | None) -> None:
+        """Only what is on disk: a stream's address may hold a password."""
+        name = source.name if source and source.is_on_disk else None
+        if name and name != self._noted:
+            path = str(Path(name).absolute())
+            others = [other for other in self.recent if other != path]
+            self.recent = [path, *others][:_MOST_RECENT]
+        self._noted = name
+
+    def _list_recent(self) -> None:
+        menu = self.recent_menu
+        menu.clear()
+        for path in self.recent:
+            action = menu.addAction(Path(path).name.replace("&", "&&"), partial(self._open, path))
+            action.setToolTip(f"<p style='white-space:pre'>{html.escape(path)}</p>")
+            action.setEnabled(os.path.exists(path))
+        menu.addSeparator()
+        menu.addAction("Forget these", self.recent.clear).setEnabled(bool(self.recent))
 
     def _choose_folder(self) -> None:
-        self._open(QFileDialog.getExistingDirectory(self, "Open a folder of images"))
+        title = "Open a folder of images"
+        self._open(QFileDialog.getExistingDirectory(self, title, self._last_folder()))
 
     def _choose_url(self) -> None:
         # Hidden as it is typed: it may hold a password, and this window may be on a projector.
@@ -69,6 +114,8 @@ class SourceControls(QGroupBox):
 
     def _found_cameras(self, cameras: list[CameraInfo]) -> None:
         self._cameras = cameras
+        if cameras:
+            self._state.restyle(caption=self._state.look.caption.removeprefix(NO_CAMERA))
         self._sync()
 
     def _set_mode(self, mode: str) -> None:
@@ -82,6 +129,7 @@ class SourceControls(QGroupBox):
     def _sync(self) -> None:
         state = self._state
         source = state.status.source
+        self._note_recent(source)
         entries: list[tuple[str, Callable[[], None]]] = [
             *((camera.name, partial(state.open, camera.identity)) for camera in self._cameras),
             ("Built-in demo", partial(state.open, "demo")),

@@ -15,6 +15,7 @@ from lineament_app.gui.widgets import clock_text
 _SHADE = QColor(0, 0, 0, 160)
 _MARGIN = 16
 _BADGE_HEIGHT = 30
+_PLATE_HEIGHT = 66
 _HEADLINE_POINTS = 22
 _DETAIL_POINTS = 12
 _BADGE_POINTS = 11
@@ -62,6 +63,29 @@ def paint_message(painter: QPainter, stage: QRect, message: Message) -> None:
         width = _badge_width(painter, message.headline)
         box = QRectF((stage.width() - width) / 2, _MARGIN, width, _BADGE_HEIGHT)
         _badge(painter, box, message.headline, _SHADE)
+
+
+def paint_plate(painter: QPainter, stage: QRect, plate: Message) -> None:
+    """At the top right, as the timings' layer has the left."""
+    if not plate.headline:
+        return
+    _set_point_size(painter, _HEADLINE_POINTS)
+    headline_width = painter.fontMetrics().horizontalAdvance(plate.headline) + 2 * _MARGIN
+    width = max(headline_width, _badge_width(painter, plate.detail))
+    box = QRectF(stage.width() - _MARGIN - width, _MARGIN, width, _PLATE_HEIGHT)
+    _badge(painter, box, "", _SHADE)
+    inside = box.adjusted(0, 4, 0, -6)
+    _write(painter, inside, plate.headline, _HEADLINE_POINTS, Align.AlignTop)
+    _write(painter, inside, plate.detail, _BADGE_POINTS, Align.AlignBottom)
+
+
+def paint_footnote(painter: QPainter, stage: QRect, text: str) -> None:
+    if text:
+        width = _badge_width(painter, text)
+        top = stage.height() - 2 * _MARGIN - 2 * _BADGE_HEIGHT  # above a caption
+        _badge(
+            painter, QRectF((stage.width() - width) / 2, top, width, _BADGE_HEIGHT), text, _SHADE
+        )
 
 
 def paint_recording(painter: QPainter, stage: QRect, recording: RecordingInfo) -> None:

@@ -1,14 +1,16 @@
 """What all the panels share: the session, its newest result, and how that is shown."""
 
 import gc
+import threading
 from collections import deque
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from lineament import Face, open_source
+from lineament import Face, Step, open_source
+from lineament.arrays import Image
 from lineament.drawing.look import Look
 from lineament.errors import message_of
 from lineament.pipeline.run import Report
@@ -21,9 +23,25 @@ from lineament.sources.cameras import Camera, list_cameras
 from lineament.sources.frames import Source
 from lineament_app import desktop
 
+NO_CAMERA = "No camera found. "
+INSPECTOR_LAYERS = ("heat", "mesh", "contours", "points")
+"""Those that a step of a fit can show."""
+
 _LASTING_OBJECTS = 10_000
 _TIDY_AFTER_MS = 1000
 _WAITING_RESULTS = 2
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Subject:
+    """A face at one step of its fit: what the maps dock shows."""
+
+    image: Image
+    face: Face
+    step: Step | None
+    """None if the fit has no trace, or has not begun."""
+    where: str = ""
+    """Which method and step, if it is not the live fit."""
 
 
 class State(QObject):
@@ -34,7 +52,13 @@ class State(QObject):
     look_changed = Signal()
     changed = Signal()
     """The session's status did."""
+    subject_changed = Signal()
+    """For any reason but a new result."""
     failed = Signal(str)
+    """Something could not be saved."""
+    tracker_failed = Signal(str)
+    retried = Signal()
+    """The user has changed a setting, so what the tracker said before may hold no longer."""
     saved = Signal(Path)
     _result_queued = Signal()
     _session_changed = Signal()
@@ -48,6 +72,14 @@ class State(QObject):
         self.camera_mode: str | None = None
         self.chosen: dict[str, Any] = {}
         """The settings that the user has changed in this window."""
+        self.inspected: Subject | None = None
+        """What the inspector shows, while it is open."""
+        self.steps_from_end = 0
+        """Which step of a live fit to show. 0 is the one that stands for the whole fit."""
+        self.is_idle = threading.Event()
+        """Clear while a result waits to be painted."""
+        self.is_idle.set()
+        self._inspector_layers = frozenset(INSPECTOR_LAYERS) - {"mesh"}
         self._main_face_rule = settings.main_face
         self._found_no_camera = False
         self._awaits_source = False
@@ -59,7 +91,7 @@ class State(QObject):
         listener = Listener(
             result=self._queue_result,
             changed=self._session_changed.emit,
-            error=self.failed.emit,
+            error=self.tracker_failed.emit,
             recorded=self.announce,
         )
         self.session = Session(settings, listener)
@@ -76,6 +108,41 @@ class State(QObject):
     def face(self) -> Face | None:
         return self.result.main_face if self.result else None
 
+    @property
+    def subject(self) -> Subject | None:
+        face = self.face
+        if self.inspected or not (self.result and face):
+            return self.inspected
+        steps = face.fit.steps
+        # A frame that is fitted afresh has more steps, so they are counted from the last.
+        is_chosen = 0 < self.steps_from_end <= len(steps)
+        step = steps[-self.steps_from_end] if is_chosen else face.fit.shown_step
+        return Subject(image=self.result.frame.image, face=face, step=step)
+
+    @property
+    def layers(self) -> frozenset[str]:
+        """Those in view. The inspector has its own, so a recording behind it keeps the stage's."""
+        return self._inspector_layers if self.inspected else self.look.overlays
+
+    def switch_layer(self, name: str, on: bool) -> None:
+        layers = self.layers | {name} if on else self.layers - {name}
+        if self.inspected:
+            self._inspector_layers = layers
+            self.look_changed.emit()
+        else:
+            self.restyle(overlays=layers)
+
+    def inspect(self, subject: Subject | None) -> None:
+        was_inspecting = self.inspected is not None
+        self.inspected = subject
+        self.subject_changed.emit()
+        if was_inspecting != (subject is not None):
+            self.changed.emit()
+
+    def choose_step(self, steps_from_end: int) -> None:
+        self.steps_from_end = steps_from_end
+        self.subject_changed.emit()
+
     def start(self, fallback: Settings | None) -> None:
         """Load the tracker or, if that fails, one with the `fallback` settings.
 
@@ -86,6 +153,8 @@ class State(QObject):
 
     def configure(self, **changes: Any) -> None:
         self.chosen |= changes
+        if changes.keys() - {"main_face"}:
+            self.retried.emit()
         self.session.configure(replace(self.status.settings, **changes))
         self.changed.emit()
 
@@ -142,7 +211,8 @@ class State(QObject):
             self.failed.emit(" ".join(messages))
 
     def _tell_session_what_shows(self) -> None:
-        self.session.show(self.look, trace=bool(self._wanting_trace))
+        is_wanted = bool(self._wanting_trace) or self.look.landmark is not None
+        self.session.show(self.look, trace=is_wanted)
 
     def _tidy(self) -> None:
         """Old decoders and fitters hold much memory in few objects, so Python overlooks them."""
@@ -154,6 +224,7 @@ class State(QObject):
         desktop.return_freed_memory()
 
     def _queue_result(self, result: Result) -> None:
+        self.is_idle.clear()
         self._waiting.append(result)
         self._result_queued.emit()
 
@@ -161,6 +232,8 @@ class State(QObject):
         if self._waiting:
             self.result = self._waiting.popleft()
             self.arrived.emit()
+        if not self._waiting:
+            self.is_idle.set()
 
     def _note_change(self) -> None:
         status = self.status
@@ -172,11 +245,12 @@ class State(QObject):
             self._awaits_source = False
             caption = demo.CREDIT if status.source.is_demo else ""
             if self._found_no_camera:
-                caption = f"No camera found. {caption}"
+                caption = NO_CAMERA + caption
             self.restyle(
                 mirror=status.source.is_camera,
                 caption=caption,
                 zoom=Look.zoom,
                 centre=Look.centre,
+                landmark=None,
             )
         self.changed.emit()

@@ -2,21 +2,63 @@
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QStandardItemModel
-from PySide6.QtWidgets import QComboBox, QFileDialog, QFormLayout, QGroupBox, QPushButton, QSpinBox
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFileDialog,
+    QFormLayout,
+    QGroupBox,
+    QPushButton,
+    QSpinBox,
+    QVBoxLayout,
+)
 
 import lineament_models
 from lineament.backends.cuda.driver import require_cuda
-from lineament.fitters.methods import METHODS, supported_methods
+from lineament.fitters.methods import METHODS, Method, supported_methods
 from lineament.settings import DEVICES, LIMITS, Settings
 from lineament_app.gui.background import Background
 from lineament_app.gui.state import State
-from lineament_app.gui.widgets import Slider, combo, tipped
+from lineament_app.gui.widgets import Slider, combo, label, tipped
 
 _OTHER_MODEL = "Other…"
 _MODEL_FILES = "Models (*.npz);;All (*)"
 _SMOOTHING_TICKS = 10  # of the slider, per unit
 _MOST_SMOOTHING = 3
-_WIDEST_LIST_PIXELS = 700
+
+
+class MethodControls(QGroupBox):
+    def __init__(self, state: State) -> None:
+        super().__init__("Method")
+        self._state = state
+        self.method = combo("How shapes are fitted")
+        for method in METHODS.values():
+            self.method.addItem(method_title(method), method.name)
+        self.summary = label(muted=True, wrap=True)
+        layout = QVBoxLayout(self)
+        layout.addWidget(self.method)
+        layout.addWidget(self.summary)
+        self.method.activated.connect(lambda: state.configure(method=self.method.currentData()))
+        state.changed.connect(self._sync)
+
+    def _sync(self) -> None:
+        status = self._state.status
+        settings = status.settings
+        trained = supported_methods(status.tracker.model) if status.tracker else METHODS
+        for method in METHODS.values():
+            if method.name not in trained:
+                reason = "not in this model"
+            elif settings.device == "cuda" and not method.on_cuda:
+                reason = "not on cuda"
+            else:
+                reason = ""
+            _offer(self.method, method.name, method_title(method), reason, method.summary)
+        self.method.setCurrentIndex(self.method.findData(settings.method))
+        chosen = METHODS[settings.method]
+        self.summary.setText(f"{chosen.label}. {chosen.summary}")
+
+
+def method_title(method: Method) -> str:
+    return f"{method.name.upper()}: {method.label}"
 
 
 class TrackerControls(QGroupBox):
@@ -24,9 +66,6 @@ class TrackerControls(QGroupBox):
         super().__init__("Tracker")
         self._state = state
         self._reason_against_cuda = "checking"
-        self.method = combo("How shapes are fitted")
-        for method in METHODS.values():
-            self.method.addItem(method.name, method.name)
         self.model = combo("The trained weights", (*lineament_models.NAMES, _OTHER_MODEL))
         self.device = combo("Where shapes are fitted")
         for device in DEVICES:
@@ -41,14 +80,12 @@ class TrackerControls(QGroupBox):
         recentre.setToolTip("Take the head's present pose as straight ahead (C)")
 
         form = QFormLayout(self)
-        form.addRow("Method", self.method)
         form.addRow("Model", self.model)
         form.addRow("Device", self.device)
         form.addRow("Faces", self.faces)
         form.addRow("Smoothing", self.smoothing)
         form.addRow(recentre)
 
-        self.method.activated.connect(lambda: state.configure(method=self.method.currentData()))
         self.device.activated.connect(lambda: state.configure(device=self.device.currentData()))
         self.model.textActivated.connect(self._choose_model)
         self.faces.valueChanged.connect(lambda count: state.configure(max_faces=count))
@@ -75,21 +112,10 @@ class TrackerControls(QGroupBox):
         self._sync()
 
     def _sync(self) -> None:
-        status = self._state.status
-        settings = status.settings
-        trained = supported_methods(status.tracker.model) if status.tracker else METHODS
-        for method in METHODS.values():
-            if method.name not in trained:
-                reason = "not in this model"
-            elif settings.device == "cuda" and not method.on_cuda:
-                reason = "not on cuda"
-            else:
-                reason = ""
-            _offer(self.method, method.name, reason, f"{method.label}. {method.summary}")
+        settings = self._state.status.settings
         reason = "" if METHODS[settings.method].on_cuda else "not for this method"
-        _offer(self.device, "cuda", self._reason_against_cuda or reason)
+        _offer(self.device, "cuda", "cuda", self._reason_against_cuda or reason)
 
-        self.method.setCurrentIndex(self.method.findData(settings.method))
         self.device.setCurrentIndex(self.device.findData(settings.device))
         is_shipped = settings.model in lineament_models.NAMES
         self.model.setCurrentText(str(settings.model) if is_shipped else _OTHER_MODEL)
@@ -98,12 +124,11 @@ class TrackerControls(QGroupBox):
             self.smoothing.setValue(round(_SMOOTHING_TICKS * settings.smoothing))
 
 
-def _offer(box: QComboBox, name: str, reason_against: str, tip: str = "") -> None:
+def _offer(box: QComboBox, name: str, text: str, reason_against: str, tip: str = "") -> None:
     """Enable an item or, if there is a reason against it, disable it and show why."""
     items = box.model()
     assert isinstance(items, QStandardItemModel)
     item = items.item(box.findData(name))
     item.setEnabled(not reason_against)
-    item.setText(f"{name}: {reason_against}" if reason_against else name)
+    item.setText(f"{text} ({reason_against})" if reason_against else text)
     item.setToolTip(reason_against or tip)
-    box.view().setMinimumWidth(min(_WIDEST_LIST_PIXELS, box.view().sizeHintForColumn(0) + 20))

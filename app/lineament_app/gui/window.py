@@ -1,34 +1,40 @@
 """The main window: it holds the panels, and carries out the actions."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
 from lineament.drawing.look import Look
-from lineament.drawing.overlays import DEFAULT_OVERLAYS
-from lineament.fitters.methods import METHODS
+from lineament.drawing.overlays import DEFAULT_OVERLAYS, OVERLAYS
+from lineament.fitters.methods import METHODS, supported_methods
 from lineament.pipeline.player import Playback
 from lineament.settings import Settings
-from lineament_app.gui import theme
 from lineament_app.gui.actions import Actions
-from lineament_app.gui.bars import Notice, StatusLine, Transport
-from lineament_app.gui.controls import OverlayControls, SenderControls, StyleControls
-from lineament_app.gui.docks import Docks
+from lineament_app.gui.bars import Cause, Hint, Notice, StatusLine
+from lineament_app.gui.controls import SenderControls, StyleControls
+from lineament_app.gui.docks import Docks, scrolling
 from lineament_app.gui.exporting import Exporter
-from lineament_app.gui.inspector import InspectorPage
+from lineament_app.gui.icons import icon
+from lineament_app.gui.inspector.page import InspectorPage
+from lineament_app.gui.layer_controls import LayerControls
 from lineament_app.gui.maps_dock import MapsDock
 from lineament_app.gui.plots_dock import PlotsDock
 from lineament_app.gui.preferences import REMEMBERED_SETTINGS, Preferences
+from lineament_app.gui.presentation import Presentation
 from lineament_app.gui.recording import RecordingControls, default_folder
 from lineament_app.gui.source_controls import SourceControls
 from lineament_app.gui.stage import StageView
 from lineament_app.gui.state import State
-from lineament_app.gui.tracker_controls import TrackerControls
-from lineament_app.gui.widgets import clock_text, column
+from lineament_app.gui.tracker_controls import MethodControls, TrackerControls
+from lineament_app.gui.transport import Transport
+from lineament_app.gui.widgets import Section, clock_text, column
+
+_UNFOLDED_AT_FIRST = ("Source", "Method", "Layers")
 
 
 class Window(QMainWindow):
@@ -37,41 +43,43 @@ class Window(QMainWindow):
         super().__init__()
         self.setAcceptDrops(True)
         self._preferences = preferences
-        self._icons = {name: theme.icon(name) for name in ("record", "stop")}
-        self._hidden_for_presenting: list[QWidget] = []
-        self._problems_shown = 0
         self._resume_after_inspecting = False
+        self._plots_after_inspecting = False
+        self._had_result_and_face = (False, False)
 
         overlays = frozenset(preferences.values.get("layers", DEFAULT_OVERLAYS))
         state = State(preferences.settings(given), Look(overlays=overlays))
         self.state = state
-        self.notice = Notice()
+        self.hint = Hint()
+        self.notice = Notice(state)
         self.stage = StageView(state)
-        self.inspector = InspectorPage()
         self.maps = MapsDock(state)
         self.plots = PlotsDock(state)
         self.status_line = StatusLine(state)
         self.sources = SourceControls(state)
+        self.method = MethodControls(state)
         self.tracking = TrackerControls(state)
-        self.overlays = OverlayControls(state)
         self.styling = StyleControls(state)
         self.recording = RecordingControls(state)
         self.senders = SenderControls(state, self.recording)
         self.exporter = Exporter(state, self.recording)
         self.act = Actions(self, self._handlers())
+        self.overlays = LayerControls(state, self.act)
+        self.transport = Transport(state, self.act)
+        self.inspector = InspectorPage(state, self.act)
         self._lay_out()
         self._restore(preferences.values)
 
-        state.failed.connect(self.notice.say)
-        state.changed.connect(self._sync)
-        state.look_changed.connect(self._sync)
+        for signal in (state.changed, state.look_changed, self.inspector.changed):
+            signal.connect(self._sync)
         state.arrived.connect(self._note_frame)
         self.stage.painted.connect(self.plots.add)
         self.stage.painted.connect(self.status_line.count_frame)
         self.stage.took_over.connect(lambda: self._follow(False))
-        self.inspector.failed.connect(self.notice.say)
+        self.inspector.failed.connect(self._say_inspector_failed)
+        self.hint.button.clicked.connect(self._dismiss_hint)
         if preferences.problem:
-            self.notice.say(preferences.problem)
+            self.notice.say(preferences.problem, Cause.SETTINGS_FILE)
         state.start(preferences.fallback_settings(given))
 
     def _handlers(self) -> dict[str, Callable[..., object]]:
@@ -79,16 +87,19 @@ class Window(QMainWindow):
         return {
             "open": self.sources.choose_file,
             "record": self._record,
-            "snapshot": self.recording.snapshot,
-            "export": self.exporter.choose,
+            "snapshot": self._snapshot,
+            "export": lambda: self.exporter.choose(state.status.span),
             "quit": self.close,
-            "play": lambda: state.session.set_paused(state.status.playback is Playback.PLAYING),
+            "play": self._play_or_pause,
             "previous": lambda: self._step(forwards=False),
             "next": lambda: self._step(forwards=True),
             "loop": state.session.set_loop,
+            "slower": lambda: self.transport.change_speed(slower=True),
+            "faster": lambda: self.transport.change_speed(slower=False),
             "refine": lambda on: state.configure(method="gfrm" if on else "dfrm"),
             "inspect": self._inspect,
             "recentre": state.session.recentre,
+            **{f"layer {name}": partial(state.switch_layer, name) for name in OVERLAYS},
             "mirror": lambda on: state.restyle(mirror=on),
             "follow": self._follow,
             "hide": lambda on: state.restyle(picture=not on),
@@ -96,6 +107,7 @@ class Window(QMainWindow):
             "present": self._present,
             "leave": self._leave,
             "reset": self._reset,
+            "timeline": self._show_timeline,
             "shortcuts": lambda: self.act.list_shortcuts(),
         }
 
@@ -103,25 +115,38 @@ class Window(QMainWindow):
         self.pages = QStackedWidget()
         self.pages.addWidget(self.stage)
         self.pages.addWidget(self.inspector)
-        self.transport = Transport(self.state, self.act)
-        self._player_bar = column(self.transport)
         middle = QWidget()
         layout = QVBoxLayout(middle)
         layout.setSpacing(0)
         layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.hint)
         layout.addWidget(self.notice)
         layout.addWidget(self.pages, 1)
-        layout.addWidget(self._player_bar)
+        layout.addWidget(self.transport)
         self.setCentralWidget(middle)
         self.setStatusBar(self.status_line)
 
-        groups = column(
-            self.sources, self.tracking, self.overlays, self.styling, self.recording, self.senders
+        groups = (
+            self.sources,
+            self.method,
+            self.overlays,
+            self.styling,
+            self.tracking,
+            self.recording,
+            self.senders,
         )
-        self.docks = Docks(self, groups, self.maps, self.plots)
-        view = self.act.menus["&View"]
-        view.addSeparator()
-        view.addActions([dock.toggleViewAction() for dock in self.docks.values()])
+        self.sections = {section.header.text(): section for section in map(Section, groups)}
+        widest = max(group.minimumSizeHint().width() for group in groups)
+        controls = scrolling(column(*self.sections.values()), widest)
+        self.docks = Docks(self, controls, self.maps, self.plots)
+        self.act.menus["&View"].addActions(
+            [dock.toggleViewAction() for dock in self.docks.values()]
+        )
+        self.act.menus["&File"].insertMenu(self.act["record"], self.sources.recent_menu)
+        bars = self.menuBar(), self.act.toolbar, self.status_line, self.inspector.bar
+        self.presentation = Presentation(self, self.docks, bars)
+
+    # What is remembered.
 
     def _restore(self, stored: dict[str, Any]) -> None:
         self.restoreGeometry(QByteArray.fromBase64(stored.get("geometry", "").encode()))
@@ -129,6 +154,11 @@ class Window(QMainWindow):
         self.recording.folder = Path(stored.get("folder") or default_folder())
         for name, switch in self.recording.switches.items():
             switch.setChecked(name in stored.get("recording", ()))
+        for title, section in self.sections.items():
+            section.header.setChecked(title in stored.get("unfolded", _UNFOLDED_AT_FIRST))
+        self.sources.recent = list(stored.get("recent", ()))
+        self._wants_hint = stored.get("hint", True)
+        self._show_timeline(stored.get("timeline", True))
 
     def _remember(self) -> None:
         """Of the settings, only those that were chosen in the window, and that took effect."""
@@ -138,69 +168,144 @@ class Window(QMainWindow):
             for name, value in self.state.chosen.items()
             if name in REMEMBERED_SETTINGS and value == getattr(settings, name)
         }
+        unfolded = [title for title, each in self.sections.items() if each.header.isChecked()]
         self._preferences.save(
             {
                 **chosen,
                 "layers": sorted(self.state.look.overlays),
                 "recording": self.recording.switched_on,
                 "folder": str(self.recording.folder),
+                "recent": self.sources.recent,
+                "unfolded": unfolded,
+                "timeline": self.act["timeline"].isChecked(),
+                "hint": False,
                 "geometry": self.saveGeometry().toBase64().toStdString(),
                 "layout": self.saveState().toBase64().toStdString(),
             }
         )
 
     def _reset(self) -> None:
+        self._inspect(False)
         self._present(False)
         self._restore({})
         self.docks.reset()
+        self.notice.withdraw(Cause.SETTINGS_FILE)
         self.state.configure(**vars(Settings()))
-        self.state.restyle(**vars(self.state.look.styled()))
+        self.state.restyle(**vars(self.state.look.styled()) | {"landmark": None})
         self._show_whole()
 
-    def _sync(self) -> None:
-        status = self.state.status
-        source = status.source
-        self.act["mirror"].setChecked(self.state.look.mirror)
-        self.act["hide"].setChecked(not self.state.look.picture)
-        self.act["refine"].setChecked(METHODS[status.settings.method].refines)
-        is_exportable = source and not source.live and not self.exporter.progress
-        self.act["export"].setEnabled(bool(is_exportable))
-        self.setWindowTitle(f"{Path(source.name).name} – Lineament" if source else "Lineament")
+    # What can be done now.
 
+    def _usable(self) -> dict[str, bool]:
+        """Of the actions that cannot always work, whether each can now."""
+        state = self.state
+        status = state.status
+        source = status.source
+        is_file = bool(source and not source.live)
+        can_refine = bool(status.tracker and "gfrm" in supported_methods(status.tracker.model))
+        plays = self.transport.can_play
+        live = {
+            "record": bool(status.recording or (state.result and status.tracker)),
+            "snapshot": state.result is not None,
+            "export": is_file and not self.exporter.progress,
+            **dict.fromkeys(("play", "previous", "next", "loop", "slower", "faster"), plays),
+            "refine": can_refine,
+            "inspect": bool(state.face and status.tracker),
+            "recentre": state.face is not None,
+            "follow": True,
+            "whole": True,
+            "leave": self.presentation.is_on,
+            "timeline": self.transport.timeline.can_have_lanes,
+        }
+        if not state.inspected:
+            return live
+        is_fitted = self.inspector.is_fitted
+        return dict.fromkeys(live, False) | {
+            "record": bool(status.recording or (is_fitted and not self.inspector.is_saving_clip)),
+            **dict.fromkeys(("snapshot", "play", "previous", "next"), is_fitted),
+            **dict.fromkeys(("inspect", "leave"), True),
+        }
+
+    def _sync(self) -> None:
+        state = self.state
+        status = state.status
+        source = status.source
+        is_inspecting = state.inspected is not None
+        for name, is_usable in self._usable().items():
+            self.act[name].setEnabled(is_usable)
+        for group in (self.method, self.styling, self.tracking, self.recording):
+            group.setEnabled(not is_inspecting)
+        self.docks["Plots"].toggleViewAction().setEnabled(not is_inspecting)
+        self.transport.setVisible(
+            self.transport.can_play and not (is_inspecting or self.presentation.is_on)
+        )
+        self.hint.setVisible(self._wants_hint and not (is_inspecting or self.presentation.is_on))
+
+        self.act["mirror"].setChecked(state.look.mirror)
+        self.act["hide"].setChecked(not state.look.picture)
+        self.act["refine"].setChecked(METHODS[status.settings.method].refines)
+        self.act["loop"].setChecked(status.loop)
+        is_playing = status.playback is Playback.PLAYING
+        if is_inspecting:
+            is_playing = self.inspector.is_playing
+        self.act["play"].setIcon(icon("pause" if is_playing else "play"))
+        self.setWindowTitle(f"{Path(source.name).name} – Lineament" if source else "Lineament")
+        self._show_recording()
+
+    def _show_recording(self) -> None:
+        recording = self.state.status.recording
+        if recording:
+            text = f"Stop  {clock_text(recording.seconds)}"
+        elif self.state.inspected:
+            text = "Saving the clip…" if self.inspector.is_saving_clip else "Save a clip"
+        else:
+            text = "Record"
         record = self.act["record"]
-        recording = status.recording
         record.setChecked(recording is not None)
-        record.setIcon(self._icons["stop" if recording else "record"])
-        record.setText(f"Stop  {clock_text(recording.seconds)}" if recording else "Record")
-        record.setEnabled(bool(recording or (self.state.result and status.tracker)))
+        record.setIcon(icon("stop" if recording else "record"))
+        record.setText(text)
 
     def _note_frame(self) -> None:
-        status = self.state.status
-        has_result = self.state.result is not None
-        if status.recording or self.act["record"].isEnabled() != has_result:
-            self._sync()
-        if not has_result:  # another source is opening
-            self._problems_shown = 0
-            if status.tracker:
-                self.notice.hide()
+        state = self.state
+        if state.result is None:  # another source is opening
             self._resume_after_inspecting = False
             self._inspect(False)
-        elif status.source and len(status.source.problems) > self._problems_shown:
-            self._problems_shown = len(status.source.problems)
-            self.notice.say(status.source.problems[-1])
+        has_result_and_face = state.result is not None, state.face is not None
+        if has_result_and_face != self._had_result_and_face:
+            self._had_result_and_face = has_result_and_face
+            self._sync()
+        elif state.status.recording:
+            self._show_recording()
+
+    # The actions.
 
     def _record(self, _checked: bool) -> None:
-        self.recording.toggle()
+        if self.state.inspected and not self.state.status.recording:
+            self.inspector.save_clip(self.recording.stem_for_now())
+        else:
+            self.recording.toggle()
         self._sync()  # the button shows what is so, not what was asked
 
+    def _snapshot(self) -> None:
+        if self.state.inspected:
+            self.inspector.save_picture(self.recording.stem_for_now())
+        else:
+            self.recording.snapshot()
+
+    def _play_or_pause(self) -> None:
+        if self.state.inspected:
+            self.inspector.play_or_pause()
+        else:
+            self.state.session.set_paused(self.state.status.playback is Playback.PLAYING)
+
     def _step(self, forwards: bool) -> None:
-        if self.pages.currentWidget() is self.inspector:
+        if self.state.inspected:
             self.inspector.step(forwards)
         else:
             self.state.session.step(forwards)
 
     def _follow(self, on: bool) -> None:
-        self.stage.following = on
+        self.stage.follow(on)
         self.act["follow"].setChecked(on)
         if on:
             self.state.session.refresh()
@@ -209,39 +314,51 @@ class Window(QMainWindow):
         self._follow(False)
         self.state.restyle(zoom=Look.zoom, centre=Look.centre)
 
+    def _show_timeline(self, on: bool) -> None:
+        self.act["timeline"].setChecked(on)
+        self.transport.timeline.show_lanes(on)
+
+    def _dismiss_hint(self) -> None:
+        self._wants_hint = False
+
     def _inspect(self, on: bool) -> None:
         state = self.state
-        status = state.status
-        if on and state.result and state.face and status.tracker:
-            self._resume_after_inspecting = status.playback is Playback.PLAYING
+        plots = self.docks["Plots"]
+        if on == (state.inspected is not None):
+            return
+        if on:
+            self._dismiss_hint()
+            self._resume_after_inspecting = state.status.playback is Playback.PLAYING
+            self._plots_after_inspecting = not plots.isHidden()
+            plots.hide()
             state.session.set_paused(True)
-            image = state.result.frame.image
-            self.inspector.freeze(image, state.face, status.tracker, state.look.mirror)
-        elif on:
-            self.notice.say("There is no face in this frame to inspect.")
-            on = False
-        elif self._resume_after_inspecting:
-            state.session.set_paused(False)
+            self.inspector.open()
+        else:
+            self.inspector.close_up()
+            self.notice.withdraw(Cause.INSPECTOR)
+            plots.setVisible(self._plots_after_inspecting)
+            if self._resume_after_inspecting:
+                state.session.set_paused(False)
         self.act["inspect"].setChecked(on)
-        self._player_bar.setVisible(not on and not self._hidden_for_presenting)
         self.pages.setCurrentWidget(self.inspector if on else self.stage)
 
+    def _say_inspector_failed(self, message: str) -> None:
+        self.notice.say(message, Cause.INSPECTOR)
+
     def _present(self, on: bool) -> None:
-        """Full screen, with only the stage and the response maps."""
-        if on and not self._hidden_for_presenting:
-            bars = self.menuBar(), self.act.toolbar, self.status_line, self._player_bar
-            chrome = *bars, self.docks["Controls"], self.docks["Plots"]
-            self._hidden_for_presenting = [widget for widget in chrome if not widget.isHidden()]
-        for widget in self._hidden_for_presenting:
-            widget.setVisible(not on)
-        if not on:
-            self._hidden_for_presenting = []
+        plots = self.docks["Plots"]
+        if self.state.inspected:  # the layout that is saved and restored is the stage's
+            plots.setVisible(self._plots_after_inspecting)
+        self.presentation.switch(on)
+        if self.state.inspected:
+            self._plots_after_inspecting = not plots.isHidden()
+            plots.hide()
+        self.stage.present(on)
         self.act["present"].setChecked(on)
-        full = Qt.WindowState.WindowFullScreen
-        self.setWindowState(self.windowState() | full if on else self.windowState() & ~full)
+        self._sync()
 
     def _leave(self) -> None:
-        if self.act["inspect"].isChecked():
+        if self.state.inspected:
             self._inspect(False)
         else:
             self._present(False)
@@ -255,9 +372,12 @@ class Window(QMainWindow):
         self.state.open(files[0])
 
     def closeEvent(self, _event: QCloseEvent) -> None:
+        self._resume_after_inspecting = False
+        self._inspect(False)
         self._present(False)
         self._remember()
         self.exporter.cancel()
+        self.transport.timeline.shut_down()
         self.state.session.close()
         self.exporter.shut_down()
         self.recording.shut_down()

@@ -5,25 +5,54 @@ import numpy as np
 
 from lineament.arrays import Floats, Image
 from lineament.backends.layout import ORIENTATIONS
-from lineament.drawing.canvas import PANEL, WHITE, Canvas, blank, heat
+from lineament.drawing.canvas import HEAT, PANEL, WHITE, Canvas, blank, heat, size_of
+from lineament.drawing.map_sheet import contrasted
 from lineament.fitters.base import Step
 from lineament.responses.experts import HogExperts
 from lineament.responses.map_model import MapModel
 from lineament.responses.network import LearnedFilters
+from lineament.responses.whole_maps import PlacedMap
 
 _SHOWN_SHARE_OF_EDGES = 0.25
 _EDGE_REACH = 0.45  # each way from a cell's centre, in cells
+_THUMBNAIL_FACE_SHARE = 0.75
+_LEAST_MAP_OPACITY = 0.62
+_MOST_MAP_OPACITY = 1.0
+_SQUARE = np.array([[0, 0], [1, 0], [1, 1]], np.float32)
 
 
 def patch(image: Image, step: Step, landmark: int, side: int) -> Image:
     """The pixels under the landmark's map, upright."""
-    maps = step.response_maps
-    reach = step.maps.shape[-1] * maps.spacing / 2
-    corners = np.array([[-1, -1], [1, -1], [-1, 1]], np.float32)
-    in_image = maps.to_image(maps.centres[landmark] + reach * corners).astype(np.float32)
-    in_patch = (corners + 1) * side / 2 - 0.5
-    to_patch = cv2.getAffineTransform(in_image, in_patch)
+    in_image = PlacedMap.of(step.response_maps, landmark).corners
+    to_patch = cv2.getAffineTransform(in_image[:3], side * _SQUARE - 0.5)
     return cv2.warpAffine(image, to_patch, (side, side), flags=cv2.INTER_CUBIC)
+
+
+def thumbnail(image: Image, points: Floats, side: int) -> Image:
+    """A small colour picture of the face at `points`."""
+    scale = _THUMBNAIL_FACE_SHARE * side / max(1, np.ptp(points, axis=0).max())
+    shift = side / 2 - scale * points.mean(axis=0)
+    small = cv2.warpAffine(image, np.column_stack([scale * np.eye(2), shift]), (side, side))
+    return small if small.ndim == 3 else cv2.cvtColor(small, cv2.COLOR_GRAY2BGR)
+
+
+def draw_whole_map(canvas: Canvas, whole: PlacedMap, step: Step, landmark: int) -> None:
+    """A landmark's map over the face, with a frame around the window that `step` read."""
+    placed = canvas.place(whole.corners)
+    left, top = placed.min(axis=0).clip(0, size_of(canvas.image)).astype(int)
+    right, bottom = placed.max(axis=0).clip(0, size_of(canvas.image)).astype(int)
+    region = canvas.image[top:bottom, left:right]
+    if not region.size:
+        return
+    in_region = (placed[:3] - (left, top)).astype(np.float32)
+    to_region = cv2.getAffineTransform(len(whole.values) * _SQUARE - 0.5, in_region)
+    values = contrasted(whole.values).astype(np.float32)
+    opacity = _LEAST_MAP_OPACITY + (_MOST_MAP_OPACITY - _LEAST_MAP_OPACITY) * values
+    opacity = cv2.warpAffine(opacity, to_region, size_of(region))
+    levels = cv2.warpAffine((255 * values).astype(np.uint8), to_region, size_of(region))
+    colours = cv2.applyColorMap(levels, HEAT[:, None])
+    region[:] = cv2.blendLinear(colours, region, opacity, 1 - opacity)
+    canvas.lines(PlacedMap.of(step.response_maps, landmark).corners, WHITE, 2, closed=True)
 
 
 def expert(filters: object, landmark: int, side: int) -> Image:
@@ -40,7 +69,8 @@ def _last_layer(filters: LearnedFilters, landmark: int, side: int) -> Image:
     weights = filters.weights[-1][landmark].ravel()
     columns = int(np.ceil(np.sqrt(len(weights))))
     grid = np.pad(weights, (0, columns**2 - len(weights))).reshape(columns, columns)
-    return tile(0.5 + grid / (2 * np.abs(grid).max() + 1e-9), side)
+    colours = heat(0.5 + grid / (2 * np.abs(grid).max() + 1e-9))
+    return cv2.resize(colours, (side, side), interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def _wanted_edges(experts: HogExperts, landmark: int, side: int) -> Image:
@@ -69,7 +99,3 @@ def rebuilt(map_model: MapModel, response_map: Floats, landmark: int, components
     basis = map_model.bases[view, landmark, :components]
     weights = basis @ (response_map.ravel() - mean)
     return (mean + weights @ basis).reshape(response_map.shape)
-
-
-def tile(values: Floats, side: int) -> Image:
-    return cv2.resize(heat(values), (side, side), interpolation=cv2.INTER_NEAREST_EXACT)

@@ -6,14 +6,27 @@ import cv2
 import numpy as np
 
 from lineament.arrays import Floats, Image, Ints
-from lineament.drawing.canvas import PANEL, WHITE, Size, blank, heat
+from lineament.drawing.canvas import HEAT, PANEL, WHITE, Size, blank
 from lineament.shapes.scheme import MIRRORED, POINTS
 
-_MARGIN_TILES = 0.4
 _EMPTY_TILE_GREY = 52
-_MIDDLE = 7
-# The left half and the middle, in tiles. No two are less than a tile apart.
-_HALF = {
+_GAP_SHARE = 1 / 14  # of the pitch
+_MOST_STRETCH = 1.3  # of the rows, to fill a tall sheet
+_LEAST_CONTRAST = 0.15  # a map that spans less is not stretched in full, and so stays dark
+_SHARPENING_POWER = 2
+
+# Each gives the left half and the middle. In the first, no two are less than a tile apart.
+_TILES_HALF = {
+    0: (0, 1.6), 1: (0, 3), 2: (0, 4.4), 3: (0.1, 5.8), 4: (0.35, 7.2), 5: (0.85, 8.6),
+    6: (1.9, 9.7), 7: (3.4, 10.35), 8: (5, 10.55),
+    17: (0, 0.4), 18: (1, 0.15), 19: (2, 0), 20: (3, 0), 21: (4, 0.15),
+    27: (5, 0.75), 28: (5, 1.75), 29: (5, 2.75), 30: (5, 3.75), 31: (3, 4.35),
+    32: (4, 4.6), 33: (5, 4.75),
+    36: (1, 2.1), 37: (2, 1.6), 38: (3, 1.6), 39: (4, 2.1), 40: (3, 2.6), 41: (2, 2.6),
+    48: (2, 7.55), 49: (3, 6.5), 50: (4, 6.05), 51: (5, 6.1), 57: (5, 9.15), 58: (4, 9.05),
+    59: (3, 8.6), 60: (3, 7.55), 61: (4, 7.05), 62: (5, 7.1), 66: (5, 8.1), 67: (4, 8.05),
+}  # fmt: skip
+_FACE_HALF = {
     0: (0, 2), 1: (0, 3.4), 2: (0.1, 4.8), 3: (0.4, 6.2), 4: (0.9, 7.7), 5: (1.7, 9.2),
     6: (3, 10.6), 7: (4.8, 11.6), 8: (7, 12),
     17: (1.5, 0.7), 18: (2.5, 0.2), 19: (3.5, 0), 20: (4.5, 0.1), 21: (5.5, 0.4),
@@ -23,21 +36,60 @@ _HALF = {
     48: (3.7, 8.55), 49: (4.9, 7.45), 50: (6, 7.05), 51: (7, 7.1), 57: (7, 10.15), 58: (6, 10.1),
     59: (4.9, 9.65), 60: (4.8, 8.55), 61: (6, 8.05), 62: (7, 8.1), 66: (7, 9.1), 67: (6, 9.05),
 }  # fmt: skip
-FACE_LAYOUT = np.empty((POINTS, 2), np.float32)
-for _point, (_x, _y) in _HALF.items():
-    FACE_LAYOUT[MIRRORED[_point]] = 2 * _MIDDLE - _x, _y
-    FACE_LAYOUT[_point] = _x, _y
+
+
+def _both_halves(half: dict[int, tuple[float, float]]) -> Floats:
+    middle = max(x for x, _ in half.values())
+    layout = np.empty((POINTS, 2), np.float32)
+    for point, (x, y) in half.items():
+        layout[MIRRORED[point]] = 2 * middle - x, y
+        layout[point] = x, y
+    return layout
+
+
+FACE_LAYOUT = _both_halves(_FACE_HALF)
+"""A schematic face, in which no two landmarks meet."""
+_TILE_LAYOUT = _both_halves(_TILES_HALF)
 
 
 @functools.lru_cache(8)
 def tile_corners(size: Size, mirror: bool) -> tuple[Ints, int]:
     """The top left pixel of each landmark's tile in a sheet of `size`, and the tiles' side."""
-    layout = FACE_LAYOUT[MIRRORED] if mirror else FACE_LAYOUT
-    extent = FACE_LAYOUT.max(axis=0) + 1
-    pitch = int((np.array(size) / (extent + _MARGIN_TILES)).min())
-    corners = layout * pitch + (np.array(size) - extent * pitch) / 2
-    gap = max(1, pitch // 12)
-    return corners.astype(int), max(0, pitch - gap)
+    layout = _TILE_LAYOUT[MIRRORED] if mirror else _TILE_LAYOUT
+    last_column, last_row = layout.max(axis=0).tolist()
+    width, height = size
+    pitch = int(min(width / (last_column + 1), height / (last_row + 1)))
+    row_pitch = min(_MOST_STRETCH * pitch, (height - pitch) / last_row)
+    side = max(0, pitch - max(1, round(_GAP_SHARE * pitch)))
+    corners = layout * (pitch, row_pitch)
+    corners += (np.array(size) - corners.max(axis=0) - side) / 2
+    return corners.astype(int), side
+
+
+def contrasted(maps: Floats) -> Floats:
+    """`(..., n, n)` maps, each from 0 at its least likely place to 1 at its peak.
+
+    An expert's probabilities differ little near its landmark, and would look flat as they are.
+    """
+    above_lowest = maps - maps.min(axis=(-2, -1), keepdims=True)
+    contrast = above_lowest.max(axis=(-2, -1), keepdims=True)
+    return (above_lowest / np.maximum(contrast, _LEAST_CONTRAST)) ** _SHARPENING_POWER
+
+
+def map_tiles(maps: Floats, side: int) -> Image:
+    """`(count, n, n)` maps as `(count, side, side, 3)` pictures, contrasted and smooth."""
+    enlarging = _enlarging(maps.shape[-1], side)
+    widened = 255 * contrasted(maps) @ enlarging.T
+    enlarged = (enlarging @ widened).reshape(-1, side)
+    levels = cv2.convertScaleAbs(np.maximum(enlarged, 0, out=enlarged))
+    return cv2.applyColorMap(levels, HEAT[:, None]).reshape(len(maps), side, side, 3)
+
+
+@functools.lru_cache(8)
+def _enlarging(cells: int, side: int) -> Floats:
+    """`(side, cells)`: cubic interpolation as a matrix, which enlarges all the maps at once."""
+    identity = np.eye(cells, dtype=np.float32)
+    return np.asarray(cv2.resize(identity, (cells, side), interpolation=cv2.INTER_CUBIC))
 
 
 def map_sheet(
@@ -51,11 +103,7 @@ def map_sheet(
     if maps is None:
         tiles: Image = np.full((POINTS, side, side, 3), _EMPTY_TILE_GREY, np.uint8)
     else:
-        if mirror:
-            maps = maps[..., ::-1]
-        strip = heat(maps).reshape(-1, maps.shape[-1], 3)
-        enlarged = cv2.resize(strip, (side, POINTS * side), interpolation=cv2.INTER_NEAREST_EXACT)
-        tiles = enlarged.reshape(POINTS, side, side, 3)
+        tiles = map_tiles(maps[..., ::-1] if mirror else maps, side)
     for (x, y), tile in zip(corners.tolist(), tiles, strict=True):
         sheet[y : y + side, x : x + side] = tile
     if picked is not None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from lineament.arrays import Floats, Image, Ints
 from lineament.drawing.canvas import HEAT, SKY, VERMILION, Canvas, Colour, size_of
+from lineament.drawing.map_sheet import contrasted
 from lineament.fitters.base import Step
 from lineament.measures.face import Face
 from lineament.shapes import scheme
@@ -139,7 +140,7 @@ def _upright_heat(step: Step, pixels_per_unit: float) -> tuple[Image, Ints]:
     width, height = np.ptp(corners, axis=0) + side
     sheet = np.zeros((height, width), np.uint8)
 
-    maps_as_channels = step.maps.transpose(1, 2, 0).copy()
+    maps_as_channels = contrasted(step.maps).transpose(1, 2, 0).copy()
     enlarged = cv2.resize(maps_as_channels, (side, side)).transpose(2, 0, 1)
     fade = np.hanning(side + 2)[1:-1] ** 0.5
     tiles = (enlarged * (255 * np.outer(fade, fade))).astype(np.uint8)

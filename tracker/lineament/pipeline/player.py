@@ -7,7 +7,8 @@ from enum import Enum, auto
 from time import perf_counter
 
 from lineament.errors import message_of
-from lineament.sources.frames import Frame, Source
+from lineament.pipeline.playthrough import Span
+from lineament.sources.frames import SEEK_TOLERANCE, Frame, Source
 from lineament.sources.images import Stills
 from lineament.sources.live import LiveSource
 
@@ -51,6 +52,10 @@ class Player:
         self.error = ""
         """Why it failed."""
         self.loop = loop
+        self.speed = 1.0
+        """A file's seconds that pass in one of ours."""
+        self.span: Span | None = None
+        """Playing ends at its end, and begins again at its start."""
         self.thread = threading.Thread(target=self._run, name="lineament-player", daemon=True)
         self._open = open_
         self._deliver = deliver
@@ -67,11 +72,20 @@ class Player:
     def _is_seekable(self) -> bool:
         return bool(self.source and not self.source.live) and self.playback is not Playback.FAILED
 
+    @property
+    def _first_time(self) -> float:
+        span = self.span
+        return span.start if span else 0.0
+
+    def _is_past_span(self, frame: Frame) -> bool:
+        span = self.span
+        return bool(span and span.end and frame.time >= span.end - SEEK_TOLERANCE)
+
     def set_paused(self, paused: bool) -> None:
         with self._wake:
             if self._is_seekable:
                 if self._at_end and not paused:
-                    self._seek_to = 0.0
+                    self._seek_to = self._first_time
                 self.playback = Playback.PAUSED if paused else Playback.PLAYING
                 self._wake.notify()
         self._changed()
@@ -141,7 +155,7 @@ class Player:
             if self._seek_to is not None:
                 return
             if self.loop and self.playback is Playback.PLAYING and source.frame_count != 1:
-                self._seek_to = 0.0
+                self._seek_to = self._first_time
             else:
                 self.playback = Playback.PAUSED
                 self._at_end = True
@@ -156,14 +170,19 @@ class Player:
                 self._seconds_played += self._shown.duration
             elif self._shown:
                 gap = frame.time - self._shown.time
-                due = self._wait_until(max(shown_at + gap, perf_counter() - _MOST_LAG_SECONDS))
+                on_time = shown_at + gap / self.speed
+                due = self._wait_until(max(on_time, perf_counter() - _MOST_LAG_SECONDS))
                 if due is None:
                     return False
+                if self._is_past_span(frame):
+                    return True
                 shown_at = due
                 self._seconds_played += gap
             self._show(frame, jumped)
             jumped = False
-        return not self._shown or self._wait_until(shown_at + self._shown.duration) is not None
+        if self._shown is None:
+            return True
+        return self._wait_until(shown_at + self._shown.duration / self.speed) is not None
 
     def _show(self, frame: Frame, jumped: bool) -> None:
         self._shown = replace(frame, captured=perf_counter())

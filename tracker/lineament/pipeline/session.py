@@ -17,6 +17,7 @@ from lineament.pipeline.live_outputs import LiveOutputs
 from lineament.pipeline.live_sender import Sending
 from lineament.pipeline.loading import TrackerInfo
 from lineament.pipeline.player import Playback, PlayedFrame, Player
+from lineament.pipeline.playthrough import Span
 from lineament.pipeline.request import Request
 from lineament.pipeline.run import Report
 from lineament.pipeline.status import RecordingInfo, SourceInfo, Status
@@ -63,6 +64,7 @@ class Session:
         self._tracker: Tracker | None = None
         self._info: TrackerInfo | None = None
         self._shown: PlayedFrame | None = None
+        self._frames_fail_with: str | None = None
         self._outputs = LiveOutputs(listener.recorded)
         self._background = BackgroundSearch()
         self._thread = threading.Thread(target=self._run, name="lineament-tracker")
@@ -80,6 +82,9 @@ class Session:
             playback=player.playback if player else Playback.OPENING,
             error=player.error if player else "",
             loop=bool(player and player.loop),
+            speed=player.speed if player else 1.0,
+            span=player.span if player else None,
+            failing=self._frames_fail_with is not None,
             dropped=self._inbox.dropped + self._outputs.dropped,
             recording=RecordingInfo(seconds=run.seconds, dropped=run.dropped) if run else None,
         )
@@ -118,6 +123,21 @@ class Session:
     def set_loop(self, loop: bool) -> None:
         if player := self._inbox.player:
             player.loop = loop
+            self._listener.changed()
+
+    def set_speed(self, speed: float) -> None:
+        """Below 1 is slow motion. Tracking and recordings keep to the file's own time."""
+        if player := self._inbox.player:
+            player.speed = speed
+            self._listener.changed()
+
+    def set_span(self, span: Span | None) -> None:
+        """Play only this part of a file. None is the whole."""
+        if player := self._inbox.player:
+            player.span = span
+            if span:
+                player.seek(span.start)
+            self._listener.changed()
 
     # Commands for the tracker.
 
@@ -187,27 +207,29 @@ class Session:
 
     def _run(self) -> None:
         """If this thread died, the picture would freeze, and a recording would never end."""
-        frames_fail_with = None
         while work := self._inbox.take():
             try:
                 if isinstance(work, PlayedFrame):
                     self._play(work)
-                    frames_fail_with = None
                 else:
                     work()
             except Exception as error:
                 message = message_of(error)
-                if message != frames_fail_with:  # once, and not for every frame
+                is_news = message != self._frames_fail_with
+                if isinstance(work, PlayedFrame):
+                    self._frames_fail_with = message
+                if is_news:  # once, and not for every frame
                     _log.debug("The tracker's thread met an error", exc_info=True)
                     self._listener.error(message)
                     self._listener.changed()
-                if isinstance(work, PlayedFrame):
-                    frames_fail_with = message
 
     def _play(self, played: PlayedFrame) -> None:
         if self._tracker and played.jumped and played.paused:  # in play, faces may carry over
             self._tracker.forget_faces()
         self._record(self._track(played), played)
+        if self._frames_fail_with is not None:
+            self._frames_fail_with = None
+            self._listener.changed()
 
     def _track(self, played: PlayedFrame) -> Result:
         """Fit a frame, show it, and send it."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from lineament.pipeline.loading import TrackerInfo
 from lineament.pipeline.player import Playback
+from lineament.pipeline.playthrough import Span
 from lineament.settings import Settings
 from lineament.sources.cameras import Camera
 from lineament.sources.demo import Demo
@@ -71,6 +72,11 @@ class Status:
     error: str
     """Why the source failed."""
     loop: bool
+    speed: float
+    span: Span | None
+    """The part of a file that plays, if not the whole."""
+    failing: bool
+    """The last frame could not be tracked. The listener has been told why."""
     dropped: int
     """Frames of this source that were not tracked in time, or that a recording left out."""
     recording: RecordingInfo | None

@@ -1,0 +1,1 @@
+"""The inspector: one frozen frame, fitted by two methods, a step at a time."""

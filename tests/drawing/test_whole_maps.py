@@ -1,0 +1,36 @@
+import cv2
+import numpy as np
+import pytest
+
+from helpers import aligner, model
+from lineament.responses.whole_maps import WholeMapper
+from lineament.shapes.names import landmark_name
+from lineament.sources.demo import PORTRAIT_BOX, portrait
+
+
+@pytest.mark.parametrize("name", ["default", "hog"])
+def test_a_whole_map_agrees_with_the_window_that_the_fit_read(name):
+    fit = aligner("dfrm", name).fit(portrait(), PORTRAIT_BOX, trace=True)
+    landmarks = [30, 36, 45, 48, 54]
+    for index in (model(name).track_from, len(fit.steps) - 1):
+        step = fit.steps[index]
+        seen_from = fit.steps[index - 1].points if index else fit.start
+        mapper = WholeMapper(step.stage.filters, model(name).face_space)
+        for landmark in landmarks:
+            whole = mapper.map_of(portrait(), seen_from, landmark)
+            square = len(whole.values) * np.float32([[0, 0], [1, 0], [1, 1]]) - 0.5
+            to_cells = cv2.getAffineTransform(whole.corners[:3], square)
+            cell = to_cells @ [*step.map_centres[landmark], 1]
+            window = cv2.getRectSubPix(whole.values, step.maps.shape[1:], tuple(cell))
+            inner = np.s_[2:-2, 2:-2]
+            assert np.abs(window - step.maps[landmark])[inner].mean() < 0.08, (index, landmark)
+            assert np.ptp(whole.corners, axis=0).min() > np.ptp(fit.points, axis=0).max()
+
+
+def test_every_landmark_has_a_name_of_its_own_whose_side_follows_the_mirror():
+    assert len({landmark_name(point) for point in range(68)}) == 68
+    assert (
+        landmark_name(36)
+        == landmark_name(45, mirror=True)
+        == "Outer corner of the eye, on the left"
+    )

@@ -31,6 +31,18 @@ def test_a_video_keeps_its_own_times_and_seeks_by_them(tmp_path):
     assert source.problems == []
 
 
+@pytest.mark.parametrize("name", ["clips/expressions_wink.mp4", "awkward/vfr_with_audio.mp4"])
+def test_a_seek_shows_the_very_frames_that_playing_does(data, name):
+    played = frames_of(data / name, 44)
+    source = lineament.open_source(data / name)
+    for index in range(20, 42, 3):
+        for frame, expected in zip(
+            source.frames(played[index].time), played[index:][:2], strict=False
+        ):
+            assert frame.time == expected.time
+            assert np.array_equal(frame.image, expected.image)
+
+
 @pytest.mark.parametrize("clocks", [(0, 0, 0), (3600, 5, 9000), (10, 10.5, 100)])
 def test_joined_files_play_one_after_the_other(tmp_path, clocks):
     counts = 20, 45, 30

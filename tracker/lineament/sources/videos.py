@@ -1,6 +1,7 @@
 """Video files, with their own timestamps."""
 
 import contextlib
+import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,6 +18,7 @@ from lineament.sources.display import Display
 from lineament.sources.frames import SEEK_TOLERANCE, USUAL_FPS, Frame, Source
 
 _MISSING_END_SECONDS = 0.5  # by which a whole file may fall short of its stated length
+_SKIPPING_MARGIN_SECONDS = 0.1  # before a seek's time, as some files' stamps are rough
 _MODEST_PIXELS = 1280 * 720
 
 
@@ -94,16 +96,26 @@ class VideoFile(Source):
                 if start > part.start:
                     with contextlib.suppress(av.FFmpegError):  # with no index, read from the start
                         container.seek(int((origin + start) / unit), stream=stream)
-                for frame in self._decode(container, stream):
+                wanted_from = (origin + start - _SKIPPING_MARGIN_SECONDS) / unit if start else None
+                for frame in self._decode(container, stream, wanted_from):
                     time = None if frame.pts is None else frame.pts * unit - origin
                     duration = (frame.duration or 0) * unit or 1 / self.fps
                     yield _Decoded(frame=frame, time=time, duration=duration, display=display)
 
-    def _decode(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
-        """Every frame that decodes. Damage goes to `problems`."""
+    def _decode(
+        self, container: InputContainer, stream: av.VideoStream, wanted_from: float | None
+    ) -> Iterator[av.VideoFrame]:
+        """Every frame that decodes. Damage goes to `problems`.
+
+        Before the timestamp `wanted_from`, only those that other frames are built on.
+        """
         damaged = f"{self.name} is damaged: some of its frames could not be decoded whole."
         try:
             for packet in container.demux(stream):
+                if wanted_from is not None:
+                    end = math.inf if packet.pts is None else packet.pts + (packet.duration or 0)
+                    is_early = end < wanted_from
+                    stream.codec_context.skip_frame = "NONREF" if is_early else "DEFAULT"
                 try:
                     frames = packet.decode()
                 except av.FFmpegError:

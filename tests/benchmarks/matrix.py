@@ -104,6 +104,7 @@ def window(peer, folder, name):
         [peer.run(frames(folder, name), limit(name), points=False, pause=1 / 30)], 1
     ).mean
     with opened_window(folder) as shown:
+        shown.transport.timeline.show_lanes(False)  # it would refill at every change of method
         shown.state.open(str(made_clip(folder, name, SECONDS)))
         painted = []
         shown.stage.painted.connect(lambda result, late: painted.append((result.timings, late)))

@@ -1,6 +1,7 @@
 """The window's figures: `xvfb-run -s "-screen 0 1920x1080x24" uv run tests/benchmarks/window.py [SUITE ...]`.
 
-The suites are rates, switching and soak. MINUTES in the environment shortens the soak from 30.
+The suites are screen, rates, timeline, switching and soak. MINUTES in the environment shortens the
+soak from 30, and the timeline's file from 10. For 4K at 200%, set QT_SCALE_FACTOR=2 on a 3840x2160 screen.
 """
 
 import contextlib
@@ -21,6 +22,7 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 import lineament
+from lineament.drawing.map_sheet import tile_corners
 from lineament.fitters.methods import METHODS
 from lineament_app.gui import theme
 from lineament_app.gui.application import tune_threads
@@ -62,8 +64,73 @@ def play(window, path):
     wait(3)
 
 
+def wait_for_timeline(window):
+    timeline = window.transport.timeline
+    while timeline.survey is None or timeline.survey.is_running:
+        wait(0.1)
+
+
+def screen(window, _folder):
+    play(window, "demo")
+    room = window.screen().availableGeometry()
+    is_whole = room.contains(window.frameGeometry())
+    _, side = tile_corners(window.maps.sheet.pixels, False)
+    ratio = window.devicePixelRatioF()
+    print(
+        f"{room.width()}x{room.height()} at {ratio:.0%}: all on the screen: {is_whole}; tiles of {side / ratio:.0f} px"
+    )
+
+
+def timeline(window, folder):
+    """With every dock open, and the file playing."""
+    for dock in window.docks.values():
+        dock.show()
+    seconds = round(60 * float(os.environ.get("MINUTES", 10)))
+    clip = made_clip(folder, "720p, moving", seconds)
+    view = window.transport.timeline
+    view.show_lanes(False)
+    play(window, clip)
+    before = resident_megabytes()
+    sizes = []
+    sampler = QTimer(interval=200)
+    sampler.timeout.connect(lambda: sizes.append(resident_megabytes()))
+    sampler.start()
+    began = time.perf_counter()
+    view.show_lanes(True)
+    watch(window, "720p at 30 fps while the timeline fills", seconds / 50)
+    wait_for_timeline(window)
+    took = time.perf_counter() - began
+    sampler.stop()
+    print(
+        f"the timeline of {seconds} s: full in {took:.1f} s, in {max(sizes) - before:.0f} MB more"
+    )
+    watch(window, "the same, once it is full", seconds / 50)
+
+    window.state.session.set_paused(True)
+    wait(0.5)
+    times = random.Random(0).sample(range(30 * seconds - 1), 40)
+    waits = 1e3 * np.array([seconds_to_seek(window, frame / 30) for frame in times])
+    print(
+        f"a seek shows its frame and face in {np.median(waits):.0f} ms at the median, and {waits.max():.0f} ms at worst"
+    )
+
+
+def seconds_to_seek(window, to):
+    """Infinite if no face shows there."""
+    loop = QEventLoop()
+    link = window.stage.painted.connect(
+        lambda result, _: abs(result.frame.time - to) < 0.02 and loop.quit()
+    )
+    began = time.perf_counter()
+    window.state.session.seek(to)
+    loop.exec()
+    window.stage.disconnect(link)
+    return time.perf_counter() - began if window.state.face else np.inf
+
+
 def rates(window, folder):
     play(window, made_clip(folder, "720p, moving", 40))
+    wait_for_timeline(window)
     watch(window, "720p at 30 fps")
     window.act["record"].trigger()
     watch(window, "the same, recording")
@@ -76,8 +143,10 @@ def rates(window, folder):
     )
     watch(window, "paused", 6)
     play(window, made_clip(folder, "480p", 20, fps=60))
+    wait_for_timeline(window)
     watch(window, "480p at 60 fps")
     play(window, made_clip(folder, "no face", 20))
+    wait_for_timeline(window)
     searcher = next(thread for thread in threading.enumerate() if "search" in thread.name)
     clock = time.pthread_getcpuclockid(searcher.ident)
     used = time.clock_gettime(clock)
@@ -146,7 +215,7 @@ def opened_window(folder):
 
 
 if __name__ == "__main__":
-    suites = {suite.__name__: suite for suite in (rates, switching, soak)}
+    suites = {suite.__name__: suite for suite in (screen, rates, timeline, switching, soak)}
     with tempfile.TemporaryDirectory() as scratch, opened_window(Path(scratch)) as shown:
         for chosen in sys.argv[1:] or suites:
             suites[chosen](shown, Path(scratch))

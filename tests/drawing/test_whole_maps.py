@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 
 from helpers import aligner, model
+from lineament.drawing.map_sheet import map_sheet, tile_corners
+from lineament.responses.scene import ResponseMaps
 from lineament.responses.whole_maps import WholeMapper
 from lineament.shapes.names import landmark_name
 from lineament.sources.demo import PORTRAIT_BOX, portrait
@@ -34,3 +36,20 @@ def test_every_landmark_has_a_name_of_its_own_whose_side_follows_the_mirror():
         == landmark_name(45, mirror=True)
         == "Outer corner of the eye, on the left"
     )
+
+
+@pytest.mark.parametrize("mirror", [False, True])
+def test_the_pupils_maps_lie_inside_the_eyes_and_cover_no_other(mirror):
+    size = (500, 600)
+    maps = np.zeros((2, 9, 9), np.float32)
+    maps[0, 4, 4] = 1
+    pupils = ResponseMaps(maps, np.zeros((2, 2)), np.zeros(4), 1.0)
+    without = map_sheet(None, size, mirror)
+    sheet = map_sheet(None, size, mirror, pupils=pupils)
+    corners, side = tile_corners(size, mirror)
+    for x, y in corners:
+        assert np.array_equal(
+            sheet[y : y + side, x : x + side], without[y : y + side, x : x + side]
+        )
+    peak = np.unravel_index(sheet[..., 1].argmax(), size[::-1])[::-1]
+    assert np.abs(peak - corners[36:42].mean(axis=0) - side / 2).max() < 3

@@ -21,7 +21,7 @@ class _Entry(NamedTuple):
     tip: str = ""
 
 
-_LAYER_KEYS = "123456789"
+_LAYER_KEYS = "123456789-="
 _LAYERS = {
     f"layer {overlay.name}": _Entry(
         overlay.label, _LAYER_KEYS[index : index + 1], toggle=True, tip=overlay.summary

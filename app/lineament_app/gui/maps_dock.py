@@ -194,7 +194,9 @@ class MapsDock(QWidget):
         return cv2.rectangle(picture, (0, 0), (side - 1, side - 1), colour, side // 12)
 
     def _draw_sheet(self, size: Size) -> Image:
-        return map_sheet(self._maps(), size, self._state.look.mirror, self._landmark)
+        is_final = self.choice.currentText() == _FINAL
+        pupils = self._subject.face.pupil_maps if self._subject and is_final else None
+        return map_sheet(self._maps(), size, self._state.look.mirror, self._landmark, pupils)
 
     def _draw_parts(self, size: Size) -> Image:
         width, height = size

@@ -7,7 +7,8 @@ import numpy as np
 
 from lineament.arrays import Floats, Image, Ints
 from lineament.drawing.canvas import HEAT, PANEL, WHITE, Size, blank
-from lineament.shapes.scheme import MIRRORED, POINTS
+from lineament.responses.scene import ResponseMaps
+from lineament.shapes.scheme import LEFT_EYE, MIRRORED, POINTS, RIGHT_EYE
 
 _EMPTY_TILE_GREY = 52
 _GAP_SHARE = 1 / 14  # of the pitch
@@ -20,9 +21,9 @@ _TILES_HALF = {
     0: (0, 1.6), 1: (0, 3), 2: (0, 4.4), 3: (0.1, 5.8), 4: (0.35, 7.2), 5: (0.85, 8.6),
     6: (1.9, 9.7), 7: (3.4, 10.35), 8: (5, 10.55),
     17: (0, 0.4), 18: (1, 0.15), 19: (2, 0), 20: (3, 0), 21: (4, 0.15),
-    27: (5, 0.75), 28: (5, 1.75), 29: (5, 2.75), 30: (5, 3.75), 31: (3, 4.35),
-    32: (4, 4.6), 33: (5, 4.75),
-    36: (1, 2.1), 37: (2, 1.6), 38: (3, 1.6), 39: (4, 2.1), 40: (3, 2.6), 41: (2, 2.6),
+    27: (5, 0.75), 28: (5, 1.75), 29: (5, 2.75), 30: (5, 3.75), 31: (3, 4.5),
+    32: (4, 4.7), 33: (5, 4.75),
+    36: (1.4, 2.2), 37: (2, 1.2), 38: (3, 1.2), 39: (3.6, 2.2), 40: (3, 3.2), 41: (2, 3.2),
     48: (2, 7.55), 49: (3, 6.5), 50: (4, 6.05), 51: (5, 6.1), 57: (5, 9.15), 58: (4, 9.05),
     59: (3, 8.6), 60: (3, 7.55), 61: (4, 7.05), 62: (5, 7.1), 66: (5, 8.1), 67: (4, 8.05),
 }  # fmt: skip
@@ -93,9 +94,13 @@ def _enlarging(cells: int, side: int) -> Floats:
 
 
 def map_sheet(
-    maps: Floats | None, size: Size, mirror: bool = False, picked: int | None = None
+    maps: Floats | None,
+    size: Size,
+    mirror: bool = False,
+    picked: int | None = None,
+    pupils: ResponseMaps | None = None,
 ) -> Image:
-    """`(68, n, n)` values from 0 to 1; without them, empty tiles."""
+    """`(68, n, n)` values from 0 to 1; without them, empty tiles. `pupils` go inside the eyes."""
     sheet = blank(size, PANEL)
     corners, side = tile_corners(size, mirror)
     if side == 0:
@@ -106,6 +111,11 @@ def map_sheet(
         tiles = map_tiles(maps[..., ::-1] if mirror else maps, side)
     for (x, y), tile in zip(corners.tolist(), tiles, strict=True):
         sheet[y : y + side, x : x + side] = tile
+    if pupils:
+        tiles = map_tiles(pupils.maps[..., ::-1] if mirror else pupils.maps, side)
+        for eye, tile in zip((LEFT_EYE, RIGHT_EYE), tiles, strict=True):
+            x, y = corners[eye].mean(axis=0).round().astype(int).tolist()
+            sheet[y : y + side, x : x + side] = tile
     if picked is not None:
         x, y = corners[picked].tolist()
         cv2.rectangle(sheet, (x - 1, y - 1), (x + side, y + side), WHITE, 2)

@@ -85,7 +85,8 @@ class Slide:
         """The face with that side's shape, and its fit as far as it has come."""
         steps = self.inspections[side].fit.steps[: self.number(side)] if self.inspections else ()
         fit = replace(self.face.fit, points=self.shape(side), steps=steps, chosen=-1)
-        return replace(self.face, fit=fit, values={**self.face.values, "points": fit.points})
+        values = {**self.face.values, "points": fit.points}
+        return replace(self.face, fit=fit, values=values, reading=None)  # no step made its pupils
 
     @property
     def face_size(self) -> float:

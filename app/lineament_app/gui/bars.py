@@ -55,7 +55,7 @@ class Cause(Enum):
     SETTINGS_FILE = auto()
     SOURCE = auto()
     TRACKER = auto()
-    SAVING = auto()
+    OUTPUT = auto()
     INSPECTOR = auto()
 
 
@@ -69,6 +69,7 @@ class Notice(Banner):
         self._messages: dict[Cause, str] = {}
         self._problems_shown = 0
         self._was_failing = False
+        self._was_recording = False
         self.button.clicked.connect(self._messages.clear)
         state.failed.connect(self._say_unsaved)
         state.saved.connect(self._withdraw_unsaved)
@@ -92,19 +93,22 @@ class Notice(Banner):
     # Methods and not lambdas, so that Qt brings other threads' signals to this one.
 
     def _say_unsaved(self, message: str) -> None:
-        self.say(message, Cause.SAVING)
+        self.say(message, Cause.OUTPUT)
 
     def _withdraw_unsaved(self) -> None:
-        self.withdraw(Cause.SAVING)
+        self.withdraw(Cause.OUTPUT)
 
     def _say_untracked(self, message: str) -> None:
         self.say(message, Cause.TRACKER)
 
     def _note_recovery(self) -> None:
-        is_failing = self._state.status.failing
-        if self._was_failing and not is_failing:
+        """Frames are tracked again, or a recording that was refused has now begun."""
+        status = self._state.status
+        has_recovered = self._was_failing and not status.failing
+        if has_recovered or (status.recording and not self._was_recording):
             self.withdraw(Cause.TRACKER)
-        self._was_failing = is_failing
+        self._was_failing = status.failing
+        self._was_recording = status.recording is not None
 
     def _note_frame(self) -> None:
         status = self._state.status

@@ -55,7 +55,7 @@ class State(QObject):
     subject_changed = Signal()
     """For any reason but a new result."""
     failed = Signal(str)
-    """Something could not be saved."""
+    """Something could not be saved or sent."""
     tracker_failed = Signal(str)
     retried = Signal()
     """The user has changed a setting, so what the tracker said before may hold no longer."""

@@ -1,7 +1,6 @@
 """A file from end to end: a ruler to scrub on, a lane for each face, and one channel's course."""
 
 import itertools
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -99,7 +98,7 @@ class TimelineView(QWidget):
         wanted = None
         if has_lanes and status.tracker:
             settings = status.tracker.settings
-            wanted = self._state.spec, settings.model, settings.method, settings.max_faces
+            wanted = self._state.spec, settings.model, settings.max_faces
         if wanted != self._surveyed_for:
             self._surveyed_for = wanted
             self._stop_survey()
@@ -112,9 +111,8 @@ class TimelineView(QWidget):
         source = state.status.source
         tracker = state.status.tracker
         if source and source.duration and tracker and state.spec:
-            unpicked = replace(tracker, settings=replace(tracker.settings, main_face="largest"))
             opener = partial(open_source, state.spec)
-            self.survey = Survey(opener, source.duration, unpicked, state.is_idle)
+            self.survey = Survey(opener, source.duration, tracker, state.is_idle)
             self._progress.start()
             self.surveyed.emit()
 

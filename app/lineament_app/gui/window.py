@@ -77,6 +77,8 @@ class Window(QMainWindow):
         self.stage.painted.connect(self.status_line.count_frame)
         self.stage.took_over.connect(lambda: self._follow(False))
         self.inspector.failed.connect(self._say_inspector_failed)
+        for switch in self.senders.switches.values():
+            switch.clicked.connect(lambda: self.notice.withdraw(Cause.OUTPUT))
         self.hint.button.clicked.connect(self._dismiss_hint)
         if preferences.problem:
             self.notice.say(preferences.problem, Cause.SETTINGS_FILE)

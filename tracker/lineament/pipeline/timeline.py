@@ -7,6 +7,7 @@ import math
 import threading
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 
@@ -112,7 +113,7 @@ class Timeline:
 
 
 class Survey:
-    """Fills a timeline on a thread of its own, with a tracker of its own."""
+    """Fills a timeline on a thread of its own, by the fastest method of a tracker's model."""
 
     def __init__(
         self,
@@ -126,7 +127,8 @@ class Survey:
         self.error = ""
         """Why it ended early."""
         self._open = open_
-        self._tracker = tracker
+        settings = replace(tracker.settings, method="dfrm", device="cpu")
+        self._tracker = replace(tracker, settings=settings)
         self._may_work = may_work
         self._stopping = False
         self._thread = threading.Thread(target=self._run, name="lineament-survey")

@@ -16,6 +16,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from lineament.arrays import Floats
+from lineament.drawing.look import Look
 from lineament.errors import message_of
 from lineament.fitters.methods import METHODS, supported_methods
 from lineament.pipeline.inspection import Inspection, Inspector, Reference
@@ -188,15 +189,19 @@ class InspectorPage(QWidget):
             self._state.inspect(_subject(slide, side))
 
     def _follow_look(self) -> None:
+        """All but the stage's view, which may move in every frame of a camera."""
+        state = self._state
+        look = replace(state.look, overlays=state.layers, zoom=Look.zoom, centre=Look.centre)
+        if self.slide and look != self.slide.look:
+            self._show(look=look)
+            self._map_picked_landmark()
+
+    def _map_picked_landmark(self) -> None:
         slide = self.slide
-        if slide is None:
-            return
+        assert slide is not None
         steps = [step for inspection in slide.inspections for step in inspection.fit.steps]
         maps = {step: self._whole_maps.of(slide.frame.image, step) for step in steps}
-        self._show(
-            look=replace(self._state.look, overlays=self._state.layers),
-            whole_maps={step: placed for step, placed in maps.items() if placed},
-        )
+        self._show(whole_maps={step: placed for step, placed in maps.items() if placed})
 
     def _rest_on(self, step: int) -> None:
         self._animation.stop()
@@ -219,6 +224,7 @@ class InspectorPage(QWidget):
         """A click shows that side's maps in the dock, and picks a landmark that is near."""
         assert self.slide is not None
         self._maps_side = side
+        self._show()
         distances = np.linalg.norm(self.slide.shape(side) - point, axis=1)
         is_near = distances.min() < _PICKING_REACH * self.slide.face_size
         self._state.restyle(landmark=int(distances.argmin()) if is_near else None)
@@ -271,7 +277,7 @@ class InspectorPage(QWidget):
             # After a drag, the start has been seen already.
             begin_at = self.slide.time_of_next_move() if self.slide.reference else 0
             self._show(reference=reference, inspections=inspections)
-            self._follow_look()
+            self._map_picked_landmark()
             self._play_from(begin_at)
             self.changed.emit()
 

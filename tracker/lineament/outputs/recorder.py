@@ -15,6 +15,7 @@ from lineament.drawing.composer import Composer
 from lineament.drawing.layout import Layout
 from lineament.drawing.renderer import even, fitted, output_size
 from lineament.errors import OutputError
+from lineament.outputs import yuv
 from lineament.outputs.base import Entry, Target
 from lineament.outputs.files import OutputFile
 from lineament.outputs.threaded import ThreadedSink
@@ -54,6 +55,7 @@ class Recorder(ThreadedSink):
     def __init__(self, target: Target) -> None:
         self._composer = Composer(target.options.layout)
         self._is_gif = target.path.suffix.lower() == ".gif"
+        yuv.warm_up()
         self._opened = ExitStack()
         self._sound = self._open_sound(target)
         self._file = self._opened.enter_context(closing(OutputFile(target.path)))

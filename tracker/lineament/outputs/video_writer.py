@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import av
 from av.video.frame import PictureType
-from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+from av.video.reformatter import ColorRange
 
 from lineament.arrays import Floats, Image
 from lineament.errors import OutputError
 from lineament.outputs.files import OutputFile
 from lineament.outputs.palettes import Palettes
+from lineament.outputs.yuv import yuv420
 from lineament.sources.sound import RATE
 
 _TICKS_PER_SECOND = 90000
@@ -28,6 +29,7 @@ _BT709 = 1
 class _Codec(NamedTuple):
     name: str
     options: dict[str, str]
+    file_options: dict[str, str]
     live_options: dict[str, str]
     """No look-ahead and no reordering: a frame that was handed over is on its way to the disk."""
 
@@ -39,13 +41,20 @@ class _Format(NamedTuple):
     audio: str
 
 
-_H264 = _Codec("libx264", {"preset": "superfast", "crf": "20"}, {"tune": "zerolatency"})
-_VP9 = _Codec(
-    "libvpx-vp9",
-    {"deadline": "realtime", "cpu-used": "8", "crf": "30", "b": "0", "row-mt": "1"},
-    {"lag-in-frames": "0"},
+_H264 = _Codec(
+    name="libx264",
+    options={"preset": "superfast", "crf": "20"},
+    # Looking ahead spares the bits that the ever-moving marks would take, and some time too.
+    file_options={"mbtree": "1", "rc-lookahead": "10"},
+    live_options={"tune": "zerolatency"},
 )
-_GIF = _Codec("gif", {"global_palette": "0"}, {})
+_VP9 = _Codec(
+    name="libvpx-vp9",
+    options={"deadline": "realtime", "cpu-used": "8", "crf": "30", "b": "0", "row-mt": "1"},
+    file_options={},
+    live_options={"lag-in-frames": "0"},
+)
+_GIF = _Codec(name="gif", options={"global_palette": "0"}, file_options={}, live_options={})
 _CLUSTERS = {"cluster_time_limit": "500"}
 # In fragments while it is written, and indexed as an ordinary MP4 when it is closed.
 _FRAGMENTS = {"movflags": "hybrid_fragmented+delay_moov", "frag_duration": "500000"}
@@ -73,7 +82,7 @@ class VideoWriter:
         options = {**kind.options, "flush_packets": "1", "max_interleave_delta": "300000"}
         self._container = av.open(file, "w", kind.container, container_options=options)
         rate = Fraction(fps).limit_denominator(1001)
-        codec_options = kind.video.options | (kind.video.live_options if live else {})
+        codec_options = kind.video.options | (kind.video.live_options if live else kind.video.file_options)
         video = self._container.add_stream(kind.video.name, rate, options=codec_options)
         assert isinstance(video, av.VideoStream)
         self._video = video
@@ -92,7 +101,6 @@ class VideoWriter:
         self._audio = (
             self._container.add_stream(kind.audio, RATE, layout="stereo") if sound else None
         )
-        self._reformatter = VideoReformatter()
         self._durations: dict[int, int] = {}
         """Of the frames that are in the encoder, by their times, in ticks."""
         self._held: deque[av.VideoFrame] = deque()
@@ -117,13 +125,7 @@ class VideoWriter:
     def _converted(self, image: Image) -> av.VideoFrame:
         if self._palettes:
             return self._palettes.indexed(image)
-        return self._reformatter.reformat(
-            av.VideoFrame.from_numpy_buffer(image, "bgr24"),
-            format="yuv420p",
-            dst_colorspace=Colorspace.ITU709,
-            dst_color_range=ColorRange.MPEG,
-            threads=1,
-        )
+        return av.VideoFrame.from_numpy_buffer(yuv420(image), "yuv420p")
 
     def _encode(self, frame: av.VideoFrame | None) -> None:
         """None empties the encoder."""

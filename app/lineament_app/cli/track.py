@@ -9,8 +9,8 @@ from lineament.drawing.colours import COLOURS
 from lineament.drawing.layout import NAMED_SIZES, PANELS, Layout, size_in
 from lineament.drawing.overlays import OVERLAYS
 from lineament.drawing.styles import DEFAULT_STYLE, STYLES, THINNEST_LINE, WIDEST_LINE
-from lineament.outputs.table import LOOPBACK
-from lineament.settings import Settings
+from lineament.outputs.table import LOOPBACK, VMC_SHAPES
+from lineament.settings import Settings, check_choice
 from lineament_app.cli import options, output_options
 from lineament_app.cli.options import listed_in
 
@@ -23,6 +23,9 @@ def track(
         list[str], typer.Argument(help="Cameras, videos, URLs, images, folders, or `demo`.")
     ],
     host: Annotated[str, Option(help="Where to send the live outputs.")] = LOOPBACK,
+    vmc_shapes: Annotated[
+        str, Option(help=f"Which blendshapes VMC holds: {', '.join(VMC_SHAPES)}.")
+    ] = "both",
     virtual_device: Annotated[
         str | None, Option(help="Which virtual camera, such as /dev/video4. By default the first.")
     ] = None,
@@ -93,6 +96,7 @@ def track(
         search_effort=search_effort,
         main_face=options.main_face_in(str(main_face)),
     )
+    check_choice("kind of VMC shapes", vmc_shapes, VMC_SHAPES)
     plotted = tuple(listed_in(curves or ""))
     layout = Layout(
         size=None if size is None else size_in(size),
@@ -126,6 +130,7 @@ def track(
         constant_rate=constant_rate,
         microphone=microphone,
         host=host,
+        vmc_shapes=vmc_shapes,
         virtual_device=virtual_device,
         overwrite=overwrite,
     )

@@ -13,13 +13,13 @@ from PySide6.QtWidgets import (
 )
 
 from lineament.outputs.base import Options
-from lineament.outputs.table import HIGHEST_PORT, LOOPBACK, OUTPUTS, Kind, Output
+from lineament.outputs.table import HIGHEST_PORT, LOOPBACK, OUTPUTS, VMC_SHAPES, Kind, Output
 from lineament.pipeline.live_sender import Sending
 from lineament.pipeline.request import Request
 from lineament_app.gui.recording import RecordingControls
 from lineament_app.gui.state import State
 from lineament_app.gui.style_form import StyleForm
-from lineament_app.gui.widgets import tipped
+from lineament_app.gui.widgets import combo, tipped
 
 
 class StyleControls(QGroupBox):
@@ -46,6 +46,9 @@ class SenderControls(QGroupBox):
         self.host.setToolTip("The name or address of the computer that receives")
         self.host.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.host.returnPressed.connect(self.host.clearFocus)  # or it would swallow the shortcuts
+        self.vmc_shapes = combo("Which blendshapes VMC holds")
+        for name, text in VMC_SHAPES.items():
+            self.vmc_shapes.addItem(text, name)
         self.switches: dict[str, QCheckBox] = {}
         self.ports: dict[str, QSpinBox] = {}
         form = QFormLayout(self)
@@ -66,19 +69,23 @@ class SenderControls(QGroupBox):
         port.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.ports[output.name] = port
         form.addRow(switch, port)
+        if output.name == "vmc":
+            form.addRow("", self.vmc_shapes)
 
     def _switch(self, name: str, on: bool) -> None:
         """What is being sent goes where the fields say, so they are locked meanwhile."""
         for each, port in self.ports.items():
             port.setEnabled(not self.switches[each].isChecked())
         self.host.setEnabled(not any(self.switches[each].isChecked() for each in self.ports))
+        self.vmc_shapes.setEnabled(not self.switches["vmc"].isChecked())
         sending = Sending(self._request(name), partial(self._failed.emit, name)) if on else None
         self._state.session.set_sender(name, sending)
 
     def _request(self, name: str) -> Request:
         if name not in self.ports:
             return Request(streams={name: 0}, options=self._recording.options())
-        options = Options(host=self.host.text().strip() or LOOPBACK)
+        host = self.host.text().strip() or LOOPBACK
+        options = Options(host=host, vmc_shapes=self.vmc_shapes.currentData())
         return Request(streams={name: self.ports[name].value()}, options=options)
 
     def _give_up(self, name: str, message: str) -> None:

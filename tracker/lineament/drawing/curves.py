@@ -16,6 +16,7 @@ from lineament.drawing.look import Look
 from lineament.drawing.panels import Painter
 from lineament.errors import InputError
 from lineament.measures.base import Channel
+from lineament.measures.face import channel_names, channel_numbers
 from lineament.measures.table import MEASURES
 from lineament.result import Result
 
@@ -62,7 +63,7 @@ class Curves(Painter):
         if self._samples and time < self._samples[-1].time:  # a seek, or a loop
             self._samples.clear()
         face = result.main_face
-        values = face.to_dict() if face else {}
+        values = dict(zip(channel_names(), channel_numbers(face), strict=True)) if face else {}
         numbers = [values.get(channel.name, math.nan) for channel in self._channels]
         self._samples.append(_Sample(time, face.id if face else None, numbers))
         while time - self._samples[0].time > _SECONDS:
@@ -127,7 +128,7 @@ def _draw_chart(canvas: Canvas, channels: list[Channel], times: Floats, numbers:
         canvas.paths(
             np.column_stack([xs, ys]), [run.tolist() for run in runs if run.size], colour, 2
         )
-        name = channel.label or channel.name
+        name = channel.name.replace("_", " ")
         canvas.text(name, legend_x, baseline, colour, size=_TEXT_SIZE)
         legend_x += canvas.text_width(name, _TEXT_SIZE) + _LEGEND_GAP * unit
     canvas.text(channels[0].unit, legend_x, baseline, GREY, size=_TEXT_SIZE)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from lineament.arrays import Floats
+from lineament.arrays import Box, Floats
 from lineament.fitters.base import Fit
 from lineament.measures.base import Values
 from lineament.measures.table import MEASURES
@@ -35,6 +35,13 @@ class Face:
     def raw_points(self) -> Floats:
         """This frame's fit, before smoothing."""
         return self.fit.points
+
+    @property
+    def box(self) -> Box:
+        """Left, top, right and bottom of the `points`. It may reach beyond the frame."""
+        left, top = self.points.min(axis=0).tolist()
+        right, bottom = self.points.max(axis=0).tolist()
+        return left, top, right, bottom
 
     @property
     def confidence(self) -> float:

@@ -27,6 +27,7 @@ class Options:
     microphone: str | Sound | None = None
     """By name, or open already. Whoever opened one closes it."""
     host: str = LOOPBACK
+    vmc_shapes: str = "both"
     virtual_device: str | None = None
     """Which virtual camera to write, if not the first."""
     overwrite: bool = False

@@ -1,18 +1,14 @@
 """Live output over UDP, of the main face: FaceOSC and opentrack."""
 
-import contextlib
 import math
-import socket
 import struct
-from abc import abstractmethod
 
 import numpy as np
-from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
-from pythonosc.osc_message_builder import OscMessageBuilder
 
-from lineament.errors import OutputError
 from lineament.measures.face import Face
-from lineament.outputs.base import Entry, Sink, Target
+from lineament.measures.pose import CameraPose
+from lineament.outputs.base import Entry
+from lineament.outputs.udp import Message, Sender, osc_bundle
 
 _FACEOSC_UNITS_PER_FACE = 40
 _INNER_MOUTH_CORNERS = [60, 64]  # FaceOSC's 66 points are ours without these
@@ -31,51 +27,21 @@ _MILLIMETRES_PER_CENTIMETRE = 10
 _PIVOT_BEHIND_FACE_MM = 100  # opentrack wants the point that a turn of the head leaves in place
 
 
-class _Sender(Sink):
-    def __init__(self, target: Target) -> None:
-        super().__init__(target)
-        host = target.options.host
-        try:
-            addresses = socket.getaddrinfo(host, target.port, type=socket.SOCK_DGRAM)
-        except (OSError, UnicodeError) as error:
-            raise OutputError(f"Cannot send to {host}: there is no such host.") from error
-        family, kind, _, _, address = min(addresses, key=lambda found: found[0])  # IPv4 first
-        self._address = address
-        self._socket = socket.socket(family, kind)
-        self._socket.setblocking(False)
-
-    @abstractmethod
-    def _datagram(self, face: Face | None) -> bytes | None: ...
-
-    def write(self, entry: Entry) -> None:
-        if datagram := self._datagram(entry.result.main_face):
-            with contextlib.suppress(OSError):  # a receiver that is not there yet stops nothing
-                self._socket.sendto(datagram, self._address)
-
-    def close(self) -> None:
-        self._socket.close()
-
-
-class FaceOsc(_Sender):
-    def _datagram(self, face: Face | None) -> bytes:
+class FaceOsc(Sender):
+    def _datagram(self, entry: Entry) -> bytes:
+        face = entry.result.main_face
         messages = self._messages(face) if face else {"/found": [0]}
-        bundle = OscBundleBuilder(IMMEDIATELY)
-        for address, values in messages.items():
-            message = OscMessageBuilder(address)
-            for value in values:
-                message.add_arg(value)
-            bundle.add_content(message.build())
-        return bundle.build().dgram
+        return osc_bundle(Message(address, values) for address, values in messages.items())
 
     def _messages(self, face: Face) -> dict[str, list[float]]:
         points = np.delete(face.points, _INNER_MOUTH_CORNERS, axis=0)
         scale = float(self.target.face_space.width(face.points)) / _FACEOSC_UNITS_PER_FACE
-        angles = face.pose.pitch, face.pose.yaw, face.pose.roll
+        angles = CameraPose.numbers(face.pose)[3:]  # of Rx Ry Rz, as OpenFace's are
         messages = {
             "/found": [1],
             "/pose/position": points.mean(axis=0).tolist(),
             "/pose/scale": [scale],
-            "/pose/orientation": [math.radians(angle) for angle in angles],
+            "/pose/orientation": list(angles),
         }
         for name, (one, other) in _GESTURES.items():
             messages[f"/gesture/{name}"] = [math.dist(points[one], points[other]) / scale]
@@ -83,8 +49,9 @@ class FaceOsc(_Sender):
         return messages
 
 
-class Opentrack(_Sender):
-    def _datagram(self, face: Face | None) -> bytes | None:
+class Opentrack(Sender):
+    def _datagram(self, entry: Entry) -> bytes | None:
+        face = entry.result.main_face
         if face is None:  # opentrack holds the last pose
             return None
         # Its angles are those of Ry Rx Rz; its y and its pitch point up.

@@ -8,6 +8,8 @@ from enum import Enum, auto
 
 LOOPBACK = "127.0.0.1"
 HIGHEST_PORT = 65535
+VMC_SHAPES = {"both": "Any avatar", "perfect-sync": "Perfect sync", "vrm": "Plain VRM"}
+"""Which blendshapes VMC holds, with their labels. An avatar that has both kinds needs only one."""
 
 
 class Kind(Enum):
@@ -134,6 +136,15 @@ _ROWS = (
         kind=Kind.UDP,
         sink="lineament.outputs.senders:Opentrack",
         port=4242,
+        reads_pictures=False,
+    ),
+    Output(
+        name="vmc",
+        label="VMC",
+        summary="Send the main face's head, eyes and blendshapes to an avatar program.",
+        kind=Kind.UDP,
+        sink="lineament.outputs.vmc:Vmc",
+        port=39539,
         reads_pictures=False,
     ),
     Output(

@@ -36,7 +36,7 @@ analysis = Analysis(
         *(entry for name in dependencies("lineament", {"lineament"}) for entry in copy_metadata(name)),
     ],
     hiddenimports=collect_submodules("lineament", runs_without_extras),
-    excludes=["cupy", "cupyx", "mypy", "pytest", "scipy", "sklearn", "tkinter", "torch"],
+    excludes=["cupy", "cupyx", "mypy", "pandas", "pytest", "pyvirtualcam", "scipy", "sklearn", "tkinter", "torch"],
     # numba caches a kernel only if it can see its source.
     module_collection_mode={"lineament": "py"},
 )

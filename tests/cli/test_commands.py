@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 import pytest
 
-from doors import rows_of
+from doors import command, rows_of
 from fake_sources import make_video
+from helpers import scene
 from lineament_app import desktop
 from lineament_app.cli.main import main
 
@@ -98,6 +99,15 @@ def test_the_papers_studies(lineament, tiny_dataset, monkeypatch):
         ("track demo --model nope", "no model nope"),
         ("track demo --method nope", "no method 'nope'"),
         ("track demo --overlays hats", "no overlay 'hats'"),
+        ("track demo --style gaudy", "no style 'gaudy'"),
+        ("track demo --colour mauve", "no colour 'mauve'"),
+        ("track demo --size big", "like 1280x720"),
+        ("track demo --size 641x480", "must be even"),
+        ("track demo --size 99999x480", "to 7680"),
+        ("track demo --panels clock", "no panel 'clock'"),
+        ("track demo --curves mood", "no curve 'mood'"),
+        ("track demo --vmc --vmc-shapes all", "choose from both"),
+        ("track demo --video out.avi", "must end in .mp4"),
         ("track demo demo --csv a.csv", "Two sources"),
         ("train nowhere --out m.npz", "no dataset"),
         ("evaluate .", "no labelled faces"),
@@ -107,6 +117,13 @@ def test_mistakes_get_one_line(lineament, arguments, message):
     status, _, said = lineament(*arguments.split())
     assert status == 1
     assert message in said.splitlines()[-1]
+
+
+def test_a_run_with_nothing_to_track_ends_before_the_tracker_loads(lineament, monkeypatch):
+    monkeypatch.setattr("lineament_app.cli.track_run.load_tracker", None)
+    Path("text.mp4").write_text("not a video")
+    status, _, said = lineament("track", "missing.mp4", "text.mp4")
+    assert (status, "missing.mp4" in said, "text.mp4" in said) == (1, True, True)
 
 
 def test_missing_qt_libraries_give_the_install_command(lineament, monkeypatch):
@@ -124,4 +141,9 @@ def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
         r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL
     )
     assert examples
+    make_video(tmp_path / "talk.mp4", np.arange(8) / 30)
+    cv2.imwrite("photo.jpg", scene((320, 240, 1.5)))
+    assert command("track", "talk.mp4", "--csv", "talk.csv")[0] == 0
+    monkeypatch.setattr(cv2, "imshow", lambda *_: None)  # there is no display
+    monkeypatch.setattr(cv2, "waitKey", lambda _: -1)
     exec("\n".join(examples), {})

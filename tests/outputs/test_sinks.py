@@ -1,13 +1,9 @@
 import json
-import socket
-import struct
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from pythonosc.dispatcher import Dispatcher
-from pythonosc.osc_server import BlockingOSCUDPServer
 
 from doors import rows_of, tracker_info
 from helpers import scene, tracker
@@ -104,30 +100,3 @@ def test_csv_has_openfaces_columns_and_empty_cells(tmp_path, result):
 def test_file_names_stay_text(tmp_path, result, name, cell):
     (row,) = table(tmp_path, Result(replace(result.frame, still=Path(name)), [], {}))
     assert row["file"] == cell
-
-
-def test_faceosc_reaches_a_real_receiver(result):
-    heard = {}
-    dispatcher = Dispatcher()
-    dispatcher.set_default_handler(lambda address, *values: heard.update({address: values}))
-    with BlockingOSCUDPServer(("127.0.0.1", 0), dispatcher) as server:
-        write([replace(result, faces=[]), result], streams={"osc": server.server_address[1]})
-        server.handle_request()
-        assert heard == {"/found": (0,)}
-        server.handle_request()
-    points = result.faces[0].points
-    assert (heard["/found"], len(heard)) == ((1,), 13)
-    assert np.allclose(np.reshape(heard["/raw"], (66, 2))[[0, 60, 65]], points[[0, 61, 67]])
-    assert 10 < heard["/gesture/mouth/width"][0] < 22
-
-
-def test_opentrack_gets_centimetres_and_nothing_while_lost(result):
-    with socket.socket(type=socket.SOCK_DGRAM) as receiver:
-        receiver.bind(("127.0.0.1", 0))
-        receiver.settimeout(5)
-        port = receiver.getsockname()[1]
-        write([replace(result, faces=[]), result], streams={"opentrack": port})
-        *position, yaw, pitch, roll = struct.unpack("<6d", receiver.recv(100))
-    assert position == pytest.approx(((3, 4, 50) + 10 * POSE.rotation[:, 2]) * (1, -1, 1))
-    yaw, pitch, roll = np.radians([yaw, pitch, roll])
-    assert np.allclose(turn("y", yaw) @ turn("x", -pitch) @ turn("z", roll), POSE.rotation)

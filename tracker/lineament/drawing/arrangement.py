@@ -10,6 +10,7 @@ from lineament.drawing.layout import PANELS, Layout
 # Of the frame's side. Panels take more than the least only where the pictures leave it empty.
 _COLUMN_SHARES = (0.28, 0.45)
 _ROW_SHARES = (0.28, 0.5)
+_DEEP_ASPECT = 2
 
 
 class Area(NamedTuple):
@@ -79,8 +80,18 @@ def _with_row(area: Area, names: list[str], count: int, shape: Size) -> Arrangem
     needed = stacked * shape[1] * _scale(shape, pictures[0])
     share = float(np.clip(1 - needed / area.size[1], least, most))
     above, row = area.rows([1 - share, share])
-    panels = row.columns([PANELS[name].room for name in names])
-    return Arrangement(_pictures(above, count, shape), dict(zip(names, panels, strict=True)))
+    return Arrangement(_pictures(above, count, shape), _abreast(row, names))
+
+
+def _abreast(area: Area, names: list[str]) -> dict[str, Area]:
+    """In a deep area, as of an upright video, the wide panels get a row of their own."""
+    wide = [name for name in names if PANELS[name].is_wide]
+    narrow = [name for name in names if name not in wide]
+    width, height = area.size
+    if wide and narrow and width < _DEEP_ASPECT * height:
+        upper, lower = area.rows([1, 1])
+        return _abreast(upper, narrow) | _abreast(lower, wide)
+    return dict(zip(names, area.columns([PANELS[name].room for name in names]), strict=True))
 
 
 def _with_column(

@@ -1,5 +1,6 @@
 """The panel of curves: the main face's last seconds, scrolling to the left."""
 
+import functools
 import itertools
 import math
 from collections import deque
@@ -15,8 +16,8 @@ from lineament.drawing.layout import Layout
 from lineament.drawing.look import Look
 from lineament.drawing.panels import Painter
 from lineament.errors import InputError
-from lineament.measures.base import Channel
-from lineament.measures.face import channel_names, channel_numbers
+from lineament.measures.base import Channel, Measure
+from lineament.measures.face import Face
 from lineament.measures.table import MEASURES
 from lineament.result import Result
 
@@ -52,6 +53,17 @@ def channels_named(names: Iterable[str]) -> list[Channel]:
     return channels
 
 
+@functools.cache
+def _place_of(channel: Channel) -> tuple[type[Measure], int]:
+    measure = next(measure for measure in MEASURES if channel in measure.channels)
+    return measure, measure.channels.index(channel)
+
+
+def _number(face: Face, channel: Channel) -> float:
+    measure, index = _place_of(channel)
+    return measure.numbers(face.values[measure.name])[index]
+
+
 class Curves(Painter):
     """Channels of one unit share a chart. A curve breaks where the face is lost, or is another."""
 
@@ -63,8 +75,7 @@ class Curves(Painter):
         if self._samples and time < self._samples[-1].time:  # a seek, or a loop
             self._samples.clear()
         face = result.main_face
-        values = dict(zip(channel_names(), channel_numbers(face), strict=True)) if face else {}
-        numbers = [values.get(channel.name, math.nan) for channel in self._channels]
+        numbers = [_number(face, channel) if face else math.nan for channel in self._channels]
         self._samples.append(_Sample(time, face.id if face else None, numbers))
         while time - self._samples[0].time > _SECONDS:
             self._samples.popleft()

@@ -58,7 +58,7 @@ _ROWS = (
         label="Timings",
         summary="Milliseconds spent on each frame, by step.",
         painter="lineament.drawing.panels:Timings",
-        room=0.6,
+        room=0.7,
     ),
 )
 

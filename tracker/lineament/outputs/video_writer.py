@@ -82,7 +82,9 @@ class VideoWriter:
         options = {**kind.options, "flush_packets": "1", "max_interleave_delta": "300000"}
         self._container = av.open(file, "w", kind.container, container_options=options)
         rate = Fraction(fps).limit_denominator(1001)
-        codec_options = kind.video.options | (kind.video.live_options if live else kind.video.file_options)
+        codec_options = kind.video.options | (
+            kind.video.live_options if live else kind.video.file_options
+        )
         video = self._container.add_stream(kind.video.name, rate, options=codec_options)
         assert isinstance(video, av.VideoStream)
         self._video = video

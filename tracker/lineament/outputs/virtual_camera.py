@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import threading
+from contextlib import closing
 from typing import Any
 
 from lineament.drawing.canvas import Size
@@ -72,7 +73,7 @@ class VirtualCamera(Sink):
     def _run(self) -> None:
         image = None
         try:
-            with self._camera:
+            with closing(self._camera):
                 while (entry := self._mailbox.take(_REPEAT_SECONDS)) or not self._mailbox.is_closed:
                     if entry:
                         self._composer.note(entry.result, entry.time)

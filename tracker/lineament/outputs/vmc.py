@@ -57,7 +57,7 @@ class Vmc(Sender):
 
     def _shapes(self, face: Face | None) -> dict[str, float]:
         kind = self.target.options.vmc_shapes
-        shapes = {}
+        shapes: dict[str, float] = {}
         if kind != "vrm":
             measured = face.blendshapes if face else {}
             shapes |= {name[0].upper() + name[1:]: measured.get(name, 0) for name in BLENDSHAPES}

@@ -1,0 +1,84 @@
+import socket
+
+import numpy as np
+import pytest
+from PySide6.QtWidgets import QFileDialog
+
+from helpers import frames_of
+from lineament.drawing.look import Look
+from lineament.pipeline.playthrough import Span
+
+
+def choose(box, text):
+    index = next(index for index in range(box.count()) if text in box.itemText(index))
+    box.setCurrentIndex(index)
+    box.activated.emit(index)
+
+
+def test_an_export_is_as_its_preview_and_leaves_the_stage_alone(
+    launch, until, clip, tmp_path, monkeypatch
+):
+    window = launch(clip)
+    window.exporter.choose(Span(0.5, 0.7))
+    dialog = window.exporter.dialog
+    choose(dialog.formats, ".mov")
+    choose(dialog.style_form.styles, "Keyable")
+    choose(dialog.layout_form.sizes, "480p")
+    for name in ("follow", "side_by_side", "maps"):
+        dialog.layout_form.switches[name].setChecked(True)
+    until(lambda: window.state.face and window.state.face.fit.steps)
+    preview = dialog.preview.frame()
+    assert dialog.grab().width() <= 1366
+    assert window.state.look.picture
+
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "typed"), ""))
+    dialog.accept()
+    until(lambda: window.saved)
+    frames = frames_of(tmp_path / "typed.mov")
+    assert [frame.image.shape for frame in frames] == [preview.shape] * 6
+    assert np.median(np.abs(frames[0].image - preview.astype(int))) < 4
+    assert frames[0].image.mean(axis=(0, 1)) == pytest.approx(preview.mean(axis=(0, 1)), abs=5)
+
+
+def test_a_recording_takes_the_stages_style_and_its_own_layout(launch, until, clip):
+    window = launch(clip)
+    form = window.styling.form
+    choose(form.styles, "Landmarks")
+    assert window.state.look == Look().styled("landmarks")
+    choose(form.background, "Blue")
+    form.line_width.setValue(4)
+    assert window.state.look == Look().styled("landmarks", background="blue", line_width=4)
+    assert form.styles.currentIndex() == -1
+    choose(window.recording.frame_dialog.layout_form.sizes, "480p")
+    window.recording.toggle()
+    until(lambda: window.state.status.recording and window.state.status.recording.seconds)
+    window.recording.toggle()
+    until(lambda: window.saved)
+    image = frames_of(window.saved[0], 1)[0].image
+    assert image.shape == (480, 854, 3)
+    assert np.median(image, axis=(0, 1)) == pytest.approx((255, 0, 0), abs=4)
+
+
+def test_a_sender_goes_to_the_typed_host_which_is_not_remembered(
+    launch, until, tmp_path, monkeypatch
+):
+    window = launch()
+    senders = window.senders
+    asked = []
+    errors = []
+    window.state.failed.connect(errors.append)
+
+    def look_up(host, *_, **__):
+        asked.append(host)
+        raise socket.gaierror
+
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    senders.host.setText(" studio.invalid ")
+    senders.switches["vmc"].setChecked(True)
+    assert not senders.host.isEnabled()
+    until(lambda: errors)
+    assert (asked, "studio.invalid" in errors[0]) == (["studio.invalid"], True)
+    assert senders.host.isEnabled()
+    assert not senders.switches["vmc"].isChecked()
+    window.close()
+    assert "studio" not in (tmp_path / "settings.json").read_text()

@@ -14,7 +14,7 @@ from doors import ON_CPU, names_in, rows_of, sidecar_of, times_of, watched_sessi
 from fake_sources import ScriptedCamera, make_video
 from helpers import scene, wait_until
 from lineament.errors import DeviceError
-from lineament.outputs import recorder, video_writer
+from lineament.outputs import threaded, video_writer
 from lineament.pipeline import fitter_loader
 from lineament.pipeline.player import Playback
 from lineament.pipeline.request import Request
@@ -174,7 +174,7 @@ def test_a_cameras_losses_are_counted_and_its_rows_match_its_frames(
 ):
     ScriptedCamera(monkeypatch, scene((320, 240, 1.5))).fps = 100
     write = video_writer.VideoWriter.write_picture
-    monkeypatch.setattr(recorder, "_LIVE_BACKLOG", 2)
+    monkeypatch.setattr(threaded, "_LIVE_BACKLOG", 2)
     monkeypatch.setattr(
         video_writer.VideoWriter, "write_picture", lambda *call: (time.sleep(0.1), write(*call))
     )

@@ -36,11 +36,11 @@ class Exporter(QObject):
         self._export: Export | None = None
         self._advanced.connect(self._show_progress)
 
-    def choose(self, span: Span | None = None) -> None:
+    def choose(self, span: Span | None = None, follow: bool = False) -> None:
         """Ask what to export, of `span` or else of the whole source, and then where to."""
         if source := self._state.status.source:
             self._span = span or Span()
-            self.dialog.ask(source.is_stills, self._span)
+            self.dialog.ask(source.is_stills, self._span, follow)
 
     def _choose_place(self) -> None:
         source = self._state.status.source

@@ -111,8 +111,8 @@ class ExportDialog(_PreviewDialog):
             constant_rate=self.constant_rate.isChecked(),
         )
 
-    def ask(self, is_stills: bool, span: Span) -> None:
-        """All but the look is as it was left."""
+    def ask(self, is_stills: bool, span: Span, follow: bool) -> None:
+        """The look, and whether to `follow`, are the stage's. The rest is as it was left."""
         before = self.formats.currentText()
         outputs = stored_outputs(for_stills=is_stills)
         self._formats = [Format(each, suffix) for each in outputs for suffix in each.suffixes]
@@ -124,7 +124,11 @@ class ExportDialog(_PreviewDialog):
         end = "the end" if span.end is None else clock_text(span.end)
         part = f"From {clock_text(span.start)} to {end}."
         self.remark.setText("The whole source." if span == Span() else part)
-        self._take_look(self._state.look)
+        look = self._state.look
+        if follow:  # the stage's view suits only the frame that it shows now
+            look = replace(look, zoom=Look.zoom, centre=Look.centre)
+        self._take_look(look)
+        self.layout_form.switches["follow"].setChecked(follow)
         self.open()
 
     def _take_look(self, look: Look) -> None:

@@ -90,7 +90,9 @@ class Window(QMainWindow):
             "open": self.sources.choose_file,
             "record": self._record,
             "snapshot": self._snapshot,
-            "export": lambda: self.exporter.choose(state.status.span),
+            "export": lambda: self.exporter.choose(
+                state.status.span, self.act["follow"].isChecked()
+            ),
             "quit": self.close,
             "play": self._play_or_pause,
             "previous": lambda: self._step(forwards=False),

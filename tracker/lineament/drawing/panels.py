@@ -37,7 +37,9 @@ class Maps(Painter):
     def paint(self, canvas: Canvas, result: Result, look: Look) -> None:
         face = result.main_face
         step = face.fit.shown_step if face else None
-        canvas.image[:] = map_sheet(step.maps if step else None, size_of(canvas.image), look.mirror)
+        maps = step.maps if step else None
+        pupils = face.pupil_maps if face else None
+        canvas.image[:] = map_sheet(maps, size_of(canvas.image), look.mirror, pupils=pupils)
 
 
 class Timings(Painter):

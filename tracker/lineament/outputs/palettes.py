@@ -29,8 +29,7 @@ class Palettes:
             self._tolerated_error = _MOST_ERROR_GROWTH * error + _NEGLIGIBLE_ERROR
         indices = np.asarray(_in_palette(PIL.Image.fromarray(rgb), self._palette))
         colours = np.reshape(self._palette.getpalette() or [], (-1, 3))[:_COLOURS]
-        argb = np.zeros((_COLOURS + 1, 4), np.uint8)
-        argb[: len(colours), 0] = 255
+        argb = np.full((_COLOURS + 1, 4), 255, np.uint8)  # a clear entry would make holes
         argb[: len(colours), 1:] = colours
         return av.VideoFrame.from_ndarray((indices, argb), "pal8")  # type: ignore[arg-type]
 

@@ -50,13 +50,15 @@ def test_a_recording_takes_the_stages_style_and_its_own_layout(launch, until, cl
     assert window.state.look == Look().styled("landmarks", background="blue", line_width=4)
     assert form.styles.currentIndex() == -1
     choose(window.recording.frame_dialog.layout_form.sizes, "480p")
+    window.recording.switches["side_by_side"].setChecked(True)
     window.recording.toggle()
     until(lambda: window.state.status.recording and window.state.status.recording.seconds)
     window.recording.toggle()
     until(lambda: window.saved)
     image = frames_of(window.saved[0], 1)[0].image
     assert image.shape == (480, 854, 3)
-    assert np.median(image, axis=(0, 1)) == pytest.approx((255, 0, 0), abs=4)
+    assert np.abs(image[:, :420] - np.array((255, 0, 0))).max() < 6, "the original is hidden too"
+    assert image[:, 430:].std(axis=(0, 1)).max() > 10
 
 
 def test_a_sender_goes_to_the_typed_host_which_is_not_remembered(

@@ -69,7 +69,7 @@ class RecordingControls(QGroupBox):
         """For a video of the stage as it is shown."""
         return Options(
             look=self._state.look,
-            layout=self.frame_dialog.layout_form.chosen,
+            layout=self.frame_dialog.chosen,
             constant_rate="constant_rate" in self.switched_on,
         )
 

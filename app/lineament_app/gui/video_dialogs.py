@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from lineament.drawing.layout import Layout
 from lineament.drawing.look import Look
 from lineament.outputs.base import Options
 from lineament.outputs.table import OUTPUTS, Kind, Output
@@ -72,8 +73,13 @@ class FrameDialog(_PreviewDialog):
     def __init__(self, state: State, parent: QWidget) -> None:
         super().__init__(state, parent, "Size and panels", _Button.Close)
         self.remark.setText("For the next recording, and the next start of the virtual camera.")
-        self.layout_form.changed.connect(lambda: self.preview.choose(self.layout_form.chosen))
+        self.layout_form.changed.connect(lambda: self.preview.choose(self.chosen))
         self._lay_out(self.layout_form)
+
+    @property
+    def chosen(self) -> Layout:
+        """Hide can be pressed at any time, and must then leave nothing of the person."""
+        return replace(self.layout_form.chosen, hides_original=True)
 
 
 class ExportDialog(_PreviewDialog):
@@ -129,6 +135,8 @@ class ExportDialog(_PreviewDialog):
             look = replace(look, zoom=Look.zoom, centre=Look.centre)
         self._take_look(look)
         self.layout_form.switches["follow"].setChecked(follow)
+        if not look.picture:
+            self.layout_form.switches["side_by_side"].setChecked(False)
         self.open()
 
     def _take_look(self, look: Look) -> None:

@@ -41,7 +41,7 @@ class Composer:
         image = blank(size, BACKGROUND)
         image[pictures[-1].pixels] = render(result, look, pictures[-1].size)
         if layout.side_by_side:
-            original = replace(look, picture=True)
+            original = look if layout.hides_original else replace(look, picture=True)
             shown = canvas_showing(result.frame.image, original, pictures[0].size)
             image[pictures[0].pixels] = shown.image
         unit = unit_for(size)

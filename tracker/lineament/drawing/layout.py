@@ -75,6 +75,8 @@ class Layout:
     """The view follows the main face."""
     side_by_side: bool = False
     """The original shows beside the result."""
+    hides_original: bool = False
+    """A look that hides the picture hides the original too."""
     panels: frozenset[str] = frozenset()
     curves: tuple[str, ...] = (
         "yaw",

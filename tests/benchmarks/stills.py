@@ -1,6 +1,7 @@
 """Stills, searched from nothing: `uv run tests/benchmarks/stills.py [SUITE ...]`.
 
-The suites are aflw, pointing, masks and not_faces. MODEL in the environment picks a model.
+The suites are aflw, pointing, masks, upside_down, not_faces and, if named, fairface. MODEL in the
+environment picks a model.
 
 Size error is the mean distance over the labelled points, in % of the longer side of their bounding
 box. A face is found if some fit lies within a size error of 25. Turn error is the angle between our
@@ -11,6 +12,7 @@ degrees. Hidden is the ROC area of `point_confidence`, for points that show agai
 import csv
 import os
 import sys
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,7 +33,9 @@ FOUND_SIZE_ERROR = 25
 YAW_BANDS = {"0-30": (0, 30), "30-60": (30, 60), "60-90": (60, np.inf)}
 EYE_AND_MOUTH_CORNERS = [36, 39, 42, 45, 48, 54]
 CORNER_TOLERANCE = 0.15  # eye spans
-MASKED_FACES = 30
+CHANGED_FACES = 30
+FAIRFACE_SIDE = 128
+FAIRFACE_BORDER = 64
 
 
 @dataclass(frozen=True)
@@ -123,20 +127,54 @@ def pointing(model):
         print(f"pointing04, {name}: found {100 * np.mean(found):.1f}% of {len(group)}")
 
 
-def masks(model):
-    """Faces of 300-W with a black mask drawn from the jaw to the nose."""
+def count_placed(model, change):
+    """Of 30 faces of 300-W, changed, those that are found with eye and mouth corners in place."""
     faces = read_dataset(DATA / "300w" / "common")
     placed = 0
-    for labelled in faces[:: len(faces) // MASKED_FACES][:MASKED_FACES]:
-        image = read_image(labelled.image)
-        truth = labelled.points
-        outline = truth[[*JAW[2:-2], 29]].round().astype(np.int32)
-        cv2.fillPoly(image, [outline], (0, 0, 0))
+    for labelled in faces[:: len(faces) // CHANGED_FACES][:CHANGED_FACES]:
+        image, truth = change(read_image(labelled.image), labelled.points)
         face = face_on(truth, lineament.align(image, model=model, device="cpu"))
         if face:
             errors = np.linalg.norm(face.points - truth, axis=1)[EYE_AND_MOUTH_CORNERS]
             placed += errors.mean() < CORNER_TOLERANCE * eye_span(truth)
-    print(f"masked faces found, with eye and mouth corners in place: {placed} of {MASKED_FACES}")
+    return placed
+
+
+def with_mask(image, points):
+    """Black, from the jaw to the nose."""
+    outline = points[[*JAW[2:-2], 29]].round().astype(np.int32)
+    return cv2.fillPoly(image, [outline], (0, 0, 0)), points
+
+
+def turned_over(image, points):
+    height, width = image.shape[:2]
+    return cv2.rotate(image, cv2.ROTATE_180), (width - 1, height - 1) - points
+
+
+def masks(model):
+    print(f"masked faces in place: {count_placed(model, with_mask)} of {CHANGED_FACES}")
+
+
+def upside_down(model):
+    print(f"upside-down faces in place: {count_placed(model, turned_over)} of {CHANGED_FACES}")
+
+
+def fairface(model):
+    """FAIRFACE in the environment names the folder with `val/` and `fairface_label_val.csv`."""
+    folder = Path(os.environ["FAIRFACE"])
+    found = defaultdict(list)
+    with (folder / "fairface_label_val.csv").open(newline="") as file:
+        rows = [row for row in csv.DictReader(file) if (folder / row["file"]).exists()]
+    for row in rows:
+        crop = read_image(folder / row["file"])
+        crop = cv2.resize(crop, (FAIRFACE_SIDE, FAIRFACE_SIDE), interpolation=cv2.INTER_AREA)
+        margins = [(FAIRFACE_BORDER, FAIRFACE_BORDER)] * 2 + [(0, 0)]
+        faces = lineament.align(np.pad(crop, margins, constant_values=128), model=model)
+        for column in ("race", "gender", "age"):
+            found[column, row[column]].append(bool(faces))
+    for (column, group), outcomes in sorted(found.items()):
+        share = np.mean(outcomes)
+        print(f"FairFace, {column} {group}: found {share:.1%} of {len(outcomes)}")
 
 
 def not_faces(model):
@@ -150,7 +188,8 @@ def not_faces(model):
 
 
 if __name__ == "__main__":
-    suites = {suite.__name__: suite for suite in (aflw, pointing, masks, not_faces)}
+    usual = {suite.__name__: suite for suite in (aflw, pointing, masks, upside_down, not_faces)}
+    suites = usual | {"fairface": fairface}
     chosen_model = load_model(os.environ.get("MODEL", "default"))
-    for chosen in sys.argv[1:] or suites:
+    for chosen in sys.argv[1:] or usual:
         suites[chosen](chosen_model)

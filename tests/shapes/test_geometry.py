@@ -112,3 +112,14 @@ def test_piecewise_affine_warps_reproduce_an_affine_map():
     assert np.allclose(
         painted[rows, columns], np.column_stack([columns, rows]) @ linear + 30, atol=1e-2
     )
+
+
+@given(st.floats(-90, 90), angles, st.floats(-180, 180), st.floats(-200, 200))
+def test_lifting_a_heads_picture_gives_the_head_back(yaw, pitch, roll, aside):
+    shape_model = model("hog").shape_model
+    head = shape_model.mean * 90 / scheme.eye_span(shape_model.mean)
+    head[:, 2] *= 45 / (head[36, 2] - head[30, 2])
+    pose = Pose(yaw=yaw, pitch=pitch, roll=roll, position=(aside, 50, 600))
+    placed = head @ pose.rotation.T + pose.position
+    points = (500 * placed[:, :2] / placed[:, 2:] + (319.5, 239.5)).astype(np.float32)
+    assert np.allclose(PoseSolver(shape_model).lift(points, pose, 640, 480, 500), placed, atol=0.01)

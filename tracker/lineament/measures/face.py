@@ -32,6 +32,11 @@ class Face:
         return self.values["points"]
 
     @property
+    def points3d(self) -> Floats:
+        """`(68, 3)` millimetres in the camera's axes. They project onto `points`."""
+        return self.values["points3d"]
+
+    @property
     def raw_points(self) -> Floats:
         """This frame's fit, before smoothing."""
         return self.fit.points

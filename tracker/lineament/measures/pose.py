@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from lineament.arrays import Floats
 from lineament.measures.base import Channel, Context, Measure, Values
 from lineament.shapes.pose import Pose, default_focal_length
+from lineament.shapes.scheme import POINTS
 from lineament.tracking.observation import Observation
 
 
@@ -56,9 +58,8 @@ class CameraPose(_PoseMeasure):
     )
 
     def update(self, observation: Observation, values: Values, context: Context) -> Pose:
-        size = observation.frame_size
-        focal_length = context.settings.focal_length or default_focal_length(*size)
-        return context.pose_solver.solve(values["points"], *size, focal_length)
+        focal_length = _focal_length(observation, context)
+        return context.pose_solver.solve(values["points"], *observation.frame_size, focal_length)
 
     @staticmethod
     def numbers(value: Pose) -> Sequence[float]:
@@ -68,3 +69,24 @@ class CameraPose(_PoseMeasure):
         about_y = math.asin(max(-1, min(1, rotation[0][2])))
         about_z = math.atan2(-rotation[0][1], rotation[0][0])
         return *value.position, about_x, about_y, about_z
+
+
+class Points3D(Measure):
+    name = "points3d"
+    channels = tuple(
+        Channel(f"{axis}_{point}", "mm", decimals=2) for axis in "XYZ" for point in range(POINTS)
+    )
+
+    def update(self, observation: Observation, values: Values, context: Context) -> Floats:
+        focal_length = _focal_length(observation, context)
+        return context.pose_solver.lift(
+            values["points"], values["camera_pose"], *observation.frame_size, focal_length
+        )
+
+    @staticmethod
+    def numbers(value: Floats) -> Sequence[float]:
+        return value.T.ravel().tolist()
+
+
+def _focal_length(observation: Observation, context: Context) -> float:
+    return context.settings.focal_length or default_focal_length(*observation.frame_size)

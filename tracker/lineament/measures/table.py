@@ -6,7 +6,7 @@ from lineament.measures.eyes import Blinking, EyeOpenness, EyeStates
 from lineament.measures.gaps import MouthOpenness
 from lineament.measures.gaze import CameraGaze, EyeTurn, LineOfSight, Pupils
 from lineament.measures.points import PointConfidence, Points
-from lineament.measures.pose import CameraPose, HeadPose
+from lineament.measures.pose import CameraPose, HeadPose, Points3D
 
 MEASURES: list[type[Measure]] = [
     Points,
@@ -22,5 +22,6 @@ MEASURES: list[type[Measure]] = [
     LineOfSight,
     CameraGaze,
     Blendshapes,
+    Points3D,
 ]
 """In the order in which they run, so that each may read those above it."""

@@ -55,7 +55,8 @@ class PoseSolver:
         # Photographs hardly tell a deep head that turns a little from a flat one that turns a lot.
         nose = (model.mean[36, 2] - model.mean[30, 2]) / eye_span(model.mean)
         deepening = _NOSE_DEPTH / max(nose, _NOSE_DEPTH / 10)
-        design = np.column_stack([model.mean * (1, 1, deepening), np.ones(POINTS)])
+        head = model.mean * (1, 1, deepening)
+        design = np.column_stack([head, np.ones(POINTS)])
         solvers = []
         for axis in range(2):
             modes = model.modes[..., axis]
@@ -63,6 +64,7 @@ class PoseSolver:
             solvers.append(np.linalg.solve(weighted @ design, weighted))
         self._solvers = np.array(solvers)
         self._millimetres = _EYE_SPAN_MM / float(eye_span(model.mean))
+        self._head_millimetres = head * self._millimetres
 
     def yaw(self, points: Floats) -> float:
         return self.solve(points, 1, 1, None).yaw
@@ -85,6 +87,41 @@ class PoseSolver:
             self._millimetres,
         )
         return Pose(yaw=yaw, pitch=pitch, roll=roll, position=(x, y, z))
+
+    def lift(self, points: Floats, pose: Pose, width: int, height: int, focal: float) -> Floats:
+        """`(68, 3)` millimetres in the camera's axes, for a `pose` against the camera's own axis.
+
+        Each point lies on the ray through its pixel, as deep as on the average head in that pose.
+        """
+        centre_x = (width - 1) / 2
+        centre_y = (height - 1) / 2
+        head = self._head_millimetres
+        depth = pose.position[2]
+        return _lift(points, head, pose.yaw, pose.pitch, depth, centre_x, centre_y, float(focal))
+
+
+@kernel
+def _lift(
+    points: Floats,
+    head: Floats,
+    yaw: float,
+    pitch: float,
+    depth: float,
+    centre_x: float,
+    centre_y: float,
+    focal: float,
+) -> Floats:
+    # The last row of the head's rotation, which its roll does not change.
+    along_x = -math.cos(math.radians(pitch)) * math.sin(math.radians(yaw))
+    along_y = math.sin(math.radians(pitch))
+    along_z = math.cos(math.radians(pitch)) * math.cos(math.radians(yaw))
+    solid = np.empty((len(points), 3), np.float32)
+    for point in range(len(points)):
+        z = depth + along_x * head[point, 0] + along_y * head[point, 1] + along_z * head[point, 2]
+        solid[point, 0] = (points[point, 0] - centre_x) * z / focal
+        solid[point, 1] = (points[point, 1] - centre_y) * z / focal
+        solid[point, 2] = z
+    return solid
 
 
 @kernel

@@ -15,7 +15,6 @@ from lineament.measures.face import Face
 from lineament.measures.measurer import Measurer
 from lineament.model.model import Model
 from lineament.settings import MOST_FACES, Settings
-from lineament.shapes.pose import PoseSolver
 from lineament.shapes.spot import Spot
 from lineament.sources.demo import PORTRAIT_BOX, portrait
 from lineament.tracking.aligner import Aligner
@@ -83,7 +82,7 @@ class Tracker:
             main_face=main_face,
         )
         aligner = Aligner(method, model, device)
-        pose_solver = PoseSolver(aligner.model.shape_model)
+        pose_solver = aligner.model.pose_solver()
         self.follower = Follower(CandidateFitter(aligner), settings)
         self.measurer = Measurer(Context(settings=settings, pose_solver=pose_solver))
         self.follower.watch_cap = settings.max_faces == MOST_FACES
@@ -108,7 +107,7 @@ class Tracker:
     @aligner.setter
     def aligner(self, aligner: Aligner) -> None:
         self.follower.fitter = CandidateFitter(aligner)
-        self._change_context(pose_solver=PoseSolver(aligner.model.shape_model))
+        self._change_context(pose_solver=aligner.model.pose_solver())
 
     @property
     def watch_cap(self) -> bool:

@@ -25,7 +25,6 @@ from lineament.model.model import Model
 from lineament.responses.holistic import Fusion, TextureModel
 from lineament.responses.holistic_kernels import map_gradients, multiply, normal_equations
 from lineament.responses.scene import GroupViewer, ResponseMaps
-from lineament.shapes.pose import PoseSolver
 from lineament.shapes.scheme import POINTS
 
 _CONVERGED_MOVE = 5e-4
@@ -143,7 +142,7 @@ class Gfrm:
         assert holistic is not None
         self.fusion = holistic.alternating if alternating else holistic.project_out
         self._dfrm = Dfrm(model, backend)
-        self._pose_solver = PoseSolver(model.shape_model)
+        self._pose_solver = model.pose_solver()
         self._view_edges = holistic.view_edges
         experts = [view.maps.experts for view in holistic.views]
         self._viewer = GroupViewer(experts, backend, model.face_space)

@@ -6,6 +6,7 @@ import numpy as np
 
 from lineament.arrays import Buffer, Floats, seal_weights
 from lineament.backends.cpu.compiler import clamp, exponential, kernel
+from lineament.errors import ModelError
 from lineament.shapes.scheme import POINTS
 
 _LARGEST_LOG_ODDS = 30.0
@@ -18,12 +19,30 @@ class Confidence:
     """Logistic regressions on the tracking stages' responses, calibrated on good and bad fits."""
 
     weights: Floats
-    """`(69, tracking stages * 68)`: a row for each landmark, then one for the whole face."""
+    """`(69, inputs)`: a row for each landmark, then one for the whole face."""
     biases: Floats
+    hidden_weights: Floats | None = None
+    """`(inputs, responses)` of a ReLU layer. Without one, the inputs are the responses' roots.
+
+    A profile or a mask leaves half the responses low, which only such a layer tells from no face.
+    """
+    hidden_biases: Floats | None = None
 
     def __post_init__(self) -> None:
         seal_weights("the confidence weights", self.weights, POINTS + 1, None)
         seal_weights("the confidence biases", self.biases, POINTS + 1)
+        if (self.hidden_weights is None) != (self.hidden_biases is None):
+            raise ModelError("the confidence has half of a hidden layer")
+        if self.hidden_weights is not None and self.hidden_biases is not None:
+            inputs = self.weights.shape[1]
+            seal_weights("the confidence's hidden weights", self.hidden_weights, inputs, None)
+            seal_weights("the confidence's hidden biases", self.hidden_biases, inputs)
+
+    @property
+    def response_count(self) -> int:
+        """How many responses it reads: 68 for each tracking stage."""
+        first = self.weights if self.hidden_weights is None else self.hidden_weights
+        return int(first.shape[1])
 
     @staticmethod
     def unsure(stages: int) -> "Confidence":
@@ -38,19 +57,38 @@ class Confidence:
 
         `responses` is the fit's `(stages, 68)`, and ends with the tracking stages.
         """
-        chances = _logistics(responses.ravel(), self.weights, self.biases)
+        chances = _chances(
+            responses.ravel(), self.hidden_weights, self.hidden_biases, self.weights, self.biases
+        )
         return float(chances[-1]), chances[:-1]
 
 
 @kernel
-def _logistics(responses: Buffer, weights: Buffer, biases: Buffer) -> Buffer:
-    """One chance for each row of `weights`, from as many of the last responses as a row is long."""
-    roots = np.sqrt(responses[-weights.shape[1] :])  # roots spread out the low values that matter
-    chances = np.empty(len(biases), f32)
+def _chances(
+    responses: Buffer,
+    hidden_weights: Buffer,
+    hidden_biases: Buffer,
+    weights: Buffer,
+    biases: Buffer,
+) -> Buffer:
+    inputs = np.sqrt(responses)  # roots spread out the low values that matter
+    if hidden_weights is not None:
+        inputs = np.maximum(_linear(inputs, hidden_weights, hidden_biases), f32(0))
+    chances = _linear(inputs, weights, biases)
     limit = f32(_LARGEST_LOG_ODDS)
-    for row in range(len(biases)):
-        log_odds = biases[row]
-        for index in range(len(roots)):
-            log_odds += weights[row, index] * roots[index]
-        chances[row] = 1 / (1 + exponential(clamp(-log_odds, -limit, limit)))
+    for row in range(len(chances)):
+        chances[row] = 1 / (1 + exponential(clamp(-chances[row], -limit, limit)))
     return chances
+
+
+@kernel
+def _linear(inputs: Buffer, weights: Buffer, biases: Buffer) -> Buffer:
+    """One sum for each row of `weights`, over as many of the last inputs as a row is long."""
+    last = inputs[-weights.shape[1] :]
+    sums = np.empty(len(biases), f32)
+    for row in range(len(biases)):
+        total = biases[row]
+        for index in range(len(last)):
+            total += weights[row, index] * last[index]
+        sums[row] = total
+    return sums

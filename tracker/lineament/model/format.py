@@ -30,6 +30,7 @@ from lineament.responses.network import LearnedFilters
 from lineament.responses.patches import HogPatches
 from lineament.shapes.model2d import ShapeModel2D
 from lineament.shapes.model3d import ShapeModel3D
+from lineament.shapes.pose import PoseCorrection
 from lineament.shapes.similarity import FaceSpace
 
 FORMAT_VERSION = 3  # each version only adds kinds and keys
@@ -62,7 +63,7 @@ class Kind:
 # and a renamed field gets an entry in `renamed`. A new key or kind makes a new FORMAT_VERSION.
 KINDS = {
     "architecture": Kind(Architecture, ("crop", "face_width", "layers")),
-    "confidence": Kind(Confidence, ("weights", "biases")),
+    "confidence": Kind(Confidence, ("weights", "biases", "hidden_weights", "hidden_biases")),
     "face_frame": Kind(FaceSpace, ("mean",)),
     "fusion": Kind(Fusion, ("prior", "anchor", "blend", "iterations")),
     "hog_experts": Kind(HogExperts, ("face_width", "window", "weights", "biases")),
@@ -77,7 +78,7 @@ KINDS = {
         Model,
         (
             "frame", "shape_model", "stages", "track_from", "keep_best", "confidence", "recipe",
-            "holistic", "sdm", "pct_scorers", "pct_start", "scout",
+            "holistic", "sdm", "pct_scorers", "pct_start", "scout", "pose_correction",
         ),
         renamed={"frame": "face_space"},
     ),
@@ -86,6 +87,7 @@ KINDS = {
         PctScorer, ("method", "image", "places", "weights", "thresholds", "spread", "prior")
     ),
     "point_update": Kind(PointUpdate, ("weights", "biases", "mean", "modes")),
+    "pose_correction": Kind(PoseCorrection, ("weights",)),
     "scout": Kind(Scout, ("architecture", "weights", "biases", "ranges")),
     "shape_free_image": Kind(
         ShapeFreeImage, ("shape_model", "face_width", "side", "scales", "reach", "steepness")

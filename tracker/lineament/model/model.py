@@ -10,6 +10,7 @@ from lineament.model.updates import YawViews
 from lineament.responses.census import PctScorer
 from lineament.responses.holistic import HolisticModel
 from lineament.shapes.model3d import ShapeModel3D
+from lineament.shapes.pose import PoseCorrection, PoseSolver
 from lineament.shapes.scheme import POINTS
 from lineament.shapes.similarity import FaceSpace
 
@@ -39,16 +40,20 @@ class Model:
     """The coarse stages that the PCT methods start from."""
     scout: Scout | None = None
     """It tells the search where to look. A model that has none borrows `default`'s."""
+    pose_correction: PoseCorrection | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.track_from < len(self.stages) <= MOST_STAGES:
             raise ModelError("its number of stages, or its first tracking stage, is out of range")
         if any(stage.views is not self.views for stage in self.stages):
             raise ModelError("its stages disagree about the shape model")
-        if self.confidence.weights.shape[1] != POINTS * (len(self.stages) - self.track_from):
+        if self.confidence.response_count != POINTS * (len(self.stages) - self.track_from):
             raise ModelError("its confidence weights do not match its stages")
         if self.pct_scorers and self.pct_start is None:
             raise ModelError("its PCT methods have nothing to start from")
+
+    def pose_solver(self) -> PoseSolver:
+        return PoseSolver(self.shape_model, self.pose_correction)
 
     @property
     def views(self) -> YawViews | None:

@@ -94,12 +94,13 @@ class ShapeModel3D:
         return params
 
     @cached_property
-    def _face_space(self) -> FaceSpace:
+    def face_space(self) -> FaceSpace:
+        """Of its mean, seen from the front."""
         return FaceSpace(self.mean[:, :2])
 
     def _frontal(self, shapes: Floats) -> Floats:
         """The parameters of the mean face, seen from the front, laid on each shape."""
-        turn, centre = self._face_space.place(shapes)
+        turn, centre = self.face_space.place(shapes)
         params = np.zeros((len(shapes), self.size))
         params[:, SCALE] = np.abs(turn[:, 0])
         params[:, ROLL] = np.angle(turn[:, 0])

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lineament.arrays import Floats
+from lineament.arrays import Floats, seal_weights
 from lineament.backends.cpu.compiler import kernel
+from lineament.backends.cpu.crops import place
 from lineament.shapes.model3d import ShapeModel3D, rotation
 from lineament.shapes.scheme import JAW, POINTS, eye_span
 
@@ -46,25 +47,44 @@ def default_focal_length(width: int, height: int) -> float:
     return (500 * width / 640 + 500 * height / 480) / 2
 
 
+@dataclass(frozen=True, eq=False)
+class PoseCorrection:
+    """What labelled poses add to the 3D model's camera.
+
+    Outline points slide over a turning head, and those that are turned away are only guessed. So
+    the 3D model alone reads a profile as about 55 degrees.
+    """
+
+    weights: Floats
+    """`(2, 4, 68, 2)`: each entry of the camera, from a shape in face units."""
+
+    def __post_init__(self) -> None:
+        seal_weights("the pose's correction", self.weights, 2, 4, POINTS, 2)
+
+
 class PoseSolver:
     """Eq. 1's rigid part in closed form: a linear camera, with expressions treated as noise."""
 
-    def __init__(self, model: ShapeModel3D) -> None:
+    def __init__(self, model: ShapeModel3D, correction: PoseCorrection | None = None) -> None:
         noise = np.full(POINTS, _POINT_NOISE)
         noise[JAW] = _OUTLINE_NOISE
         # Photographs hardly tell a deep head that turns a little from a flat one that turns a lot.
         nose = (model.mean[36, 2] - model.mean[30, 2]) / eye_span(model.mean)
         deepening = _NOSE_DEPTH / max(nose, _NOSE_DEPTH / 10)
-        head = model.mean * (1, 1, deepening)
-        design = np.column_stack([head, np.ones(POINTS)])
-        solvers = []
+        self.head = model.mean * (1, 1, deepening)
+        """`(68, 3)`: the average head, in face units."""
+        design = np.column_stack([self.head, np.ones(POINTS)])
+        self.weights = np.zeros((2, 4, POINTS, 2), np.float32)
+        """Each entry of the camera, from a shape in face units."""
         for axis in range(2):
             modes = model.modes[..., axis]
             weighted = np.linalg.solve(modes.T @ modes + np.diag(noise**2), design).T
-            solvers.append(np.linalg.solve(weighted @ design, weighted))
-        self._solvers = np.array(solvers)
+            self.weights[axis, ..., axis] = np.linalg.solve(weighted @ design, weighted)
+        if correction:
+            self.weights += correction.weights
+        self._placer = model.face_space.placement_matrix
         self._millimetres = _EYE_SPAN_MM / float(eye_span(model.mean))
-        self._head_millimetres = head * self._millimetres
+        self._head_millimetres = self.head * self._millimetres
 
     def yaw(self, points: Floats) -> float:
         return self.solve(points, 1, 1, None).yaw
@@ -79,7 +99,8 @@ class PoseSolver:
         focal = float(focal_length or default_focal_length(width, height))
         yaw, pitch, roll, x, y, z = _solve_pose(
             points,
-            self._solvers,
+            self._placer,
+            self.weights,
             centre_x,
             centre_y,
             focal,
@@ -127,7 +148,8 @@ def _lift(
 @kernel
 def _solve_pose(
     points: Floats,
-    solvers: Floats,
+    placer: Floats,
+    weights: Floats,
     centre_x: float,
     centre_y: float,
     focal: float,
@@ -135,7 +157,7 @@ def _solve_pose(
     face_millimetres: float,
 ) -> tuple[float, float, float, float, float, float]:
     """Yaw, pitch and roll in degrees, then x, y and z in millimetres."""
-    camera = _affine_camera(points, solvers)
+    camera = _affine_camera(points, placer, weights)
     turn, pixels_per_face = _nearest_rotation(camera)
     # The line to the face passes through (x, y, 1).
     x = (camera[0, 3] - centre_x) / focal
@@ -148,20 +170,26 @@ def _solve_pose(
 
 
 @kernel
-def _affine_camera(points: Floats, solvers: Floats) -> Floats:
+def _affine_camera(points: Floats, placer: Floats, weights: Floats) -> Floats:
     """The `(2, 4)` matrix that best takes the 3D mean shape to `points`."""
-    # The solvers know how x and y vary on an upright face, so level the eyes first.
-    eye_line = complex(points[45, 0] - points[36, 0], points[45, 1] - points[36, 1])
-    eye_line /= abs(eye_line) + 1e-9
-    camera = np.zeros((2, 4))
-    for point in range(len(points)):
-        upright = complex(points[point, 0], points[point, 1]) * eye_line.conjugate()
-        for column in range(4):
-            x = solvers[0, column, point] * upright.real
-            y = solvers[1, column, point] * upright.imag
-            rolled = complex(x, y) * eye_line
-            camera[0, column] += rolled.real
-            camera[1, column] += rolled.imag
+    # The weights know how x and y vary on an upright face, so they get it in face units.
+    placement = np.empty((1, 4), np.float32)
+    upright = np.empty((1, len(points), 2), np.float32)
+    place(points.reshape(upright.shape), placer, placement, upright)
+    turn = complex(placement[0, 0], placement[0, 1])
+    flat = upright.reshape(-1)
+    rows = weights.reshape(2, 4, -1)
+    camera = np.empty((2, 4))
+    for column in range(4):
+        x = np.float32(0)
+        y = np.float32(0)
+        for index in range(len(flat)):
+            x += rows[0, column, index] * flat[index]
+            y += rows[1, column, index] * flat[index]
+        turned = complex(x, y) * turn
+        camera[0, column] = turned.real
+        camera[1, column] = turned.imag
+    camera[:, 3] += placement[0, 2:]
     return camera
 
 

@@ -35,6 +35,9 @@ class Mix(Table):
     profiles: Annotated[int, Field(ge=1, le=100)] = 1
     """Multiplies that, for faces whose labels give a yaw of more than 45 degrees."""
 
+    def repeats_of(self, dataset: int) -> int:
+        return self.repeats[min(dataset, len(self.repeats) - 1)]
+
     @model_validator(mode="after")
     def _check_first(self) -> Self:
         if self.repeats[0] == 0:
@@ -210,6 +213,10 @@ class PctRecipe(Table):
 class ConfidenceRecipe(Table):
     """The pictures that the confidence is calibrated on. They are harder than the cascade's."""
 
+    pictures: Count = 5000
+    """At most the recipe's own."""
+    hidden_units: Annotated[int, Field(ge=0, le=1024)] = 0
+    """With none, the confidence is linear. Profiles and masks need some."""
     mix: Mix = Mix()
     augmentation: Augmentation = Augmentation(
         head_turn=0.3,

@@ -1,5 +1,6 @@
 """From labelled faces and a recipe to a model."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from enum import IntEnum
@@ -17,6 +18,7 @@ from lineament.responses.network import LearnedFilters
 from lineament.training.cascade.confidence import calibrated
 from lineament.training.cascade.holistic import train_holistic
 from lineament.training.cascade.pct import train_pct
+from lineament.training.cascade.pose import train_pose_correction
 from lineament.training.cascade.shape_models import learn_face_space, learn_shape_model
 from lineament.training.cascade.stages import CascadeTrainer
 from lineament.training.data.augmentation import Augmenter
@@ -29,7 +31,8 @@ from lineament.training.progress import Progress, silent
 from lineament.training.recipe import Augmentation, Mix, NetworkRecipe, Recipe
 
 FEWEST_FACES = 10
-_CONFIDENCE_PICTURES = 5000
+
+_log = logging.getLogger(__name__)
 
 
 class _Stream(IntEnum):
@@ -40,6 +43,7 @@ class _Stream(IntEnum):
     CONFIDENCE = 2
     GFRM = 3
     PCT = 4
+    POSE = 5
 
 
 def train(
@@ -61,6 +65,10 @@ def train(
             "This recipe has learned filters or a scout, which need PyTorch: run it with "
             "`uv run --extra train lineament train`, or choose `--recipe hog`."
         )
+    for number in range(len(datasets)):
+        if recipe.mix.repeats_of(number) == 0:
+            message = "This recipe's cascade does not train on dataset %d: see its `mix`."
+            _log.warning(message, number + 1)
     all_faces = [face for dataset in datasets for face in dataset]
     training_set = TrainingSet(
         datasets=[complete_shapes(dataset, all_faces) for dataset in datasets],
@@ -69,6 +77,7 @@ def train(
     trainer = ModelTrainer(training_set, recipe, progress)
     scout, filters = trainer.networks(checkpoint, start_from)
     model = trainer.calibrated(trainer.cascade(filters), scout)
+    model = trainer.with_pose_correction(model)
     return replace(trainer.with_other_methods(model), scout=scout)
 
 
@@ -132,10 +141,16 @@ class ModelTrainer:
             model,
             augmenter=self._augmenter(recipe.confidence.mix, recipe.confidence.augmentation),
             lookalikes=self._lookalikes_of(scout),
-            count=min(recipe.pictures, _CONFIDENCE_PICTURES),
+            count=min(recipe.pictures, recipe.confidence.pictures),
+            hidden_units=recipe.confidence.hidden_units,
             rng=self._rng(_Stream.CONFIDENCE),
             progress=self._progress,
         )
+
+    def with_pose_correction(self, model: Model) -> Model:
+        faces = self._training_set.faces(Mix())
+        correction = train_pose_correction(model, faces, self._rng(_Stream.POSE), self._progress)
+        return replace(model, pose_correction=correction)
 
     def with_other_methods(self, model: Model) -> Model:
         """The model with those of GFRM, SDM and the PCT methods that the recipe names."""

@@ -13,6 +13,7 @@ from lineament.model.confidence import Confidence
 from lineament.model.model import Model
 from lineament.shapes import scheme
 from lineament.training.cascade.errors import point_errors
+from lineament.training.cascade.perceptron import train_perceptron
 from lineament.training.cascade.solvers import logistic_regression
 from lineament.training.cascade.starts import box_start, off_face_start
 from lineament.training.data.augmentation import Augmenter
@@ -24,6 +25,7 @@ from lineament.training.recipe import Jitter
 _GOOD_ERROR = 13
 _FAILED_ERROR = 25
 _MISPLACED_POINT_ERROR = 20
+_FACE_SHARE = 10  # the weight of the face's verdict, against one landmark's
 
 _PARTS = (scheme.JAW, range(17, 27), range(27, 36), range(36, 48), range(48, 68))
 _BOX = Jitter(shift=0.07, scale=0.1, roll_degrees=12)
@@ -39,11 +41,33 @@ class _Trial(NamedTuple):
     visible: Floats
 
 
+class _Outcomes(NamedTuple):
+    """What a confidence learns from. Each array has a row for each trial."""
+
+    inputs: Floats
+    good: np.ndarray
+    failed: np.ndarray
+    in_place: Floats
+    """1 for each landmark that shows, and that the fit has found."""
+
+    @staticmethod
+    def of(trials: list[_Trial]) -> "_Outcomes":
+        errors = np.array([trial.errors for trial in trials])
+        visible = np.array([trial.visible for trial in trials])
+        return _Outcomes(
+            inputs=np.array([trial.inputs for trial in trials]),
+            good=errors.mean(axis=1) < _GOOD_ERROR,
+            failed=errors.mean(axis=1) > _FAILED_ERROR,
+            in_place=visible * (errors < _MISPLACED_POINT_ERROR),
+        )
+
+
 def calibrated(
     model: Model,
     augmenter: Augmenter,
     lookalikes: Sequence[Picture],
     count: int,
+    hidden_units: int,
     rng: np.random.Generator,
     progress: Progress,
 ) -> Model:
@@ -57,9 +81,12 @@ def calibrated(
         on_face = box_start(face_space, picture.points, _BOX, rng)
         off_face = off_face_start(face_space, picture.points, rng)
         trials += _trials(fitter, model, picture, np.array([on_face, off_face]))
-    for picture in lookalikes[:: 1 + len(lookalikes) // count]:
+    for picture in lookalikes[:: 1 + len(lookalikes) // (2 * count)]:
         trials += _trials(fitter, model, picture, picture.points[None])
-    return replace(model, confidence=_learn_confidence(trials, progress))
+    outcomes = _Outcomes.of(trials)
+    if hidden_units:
+        return replace(model, confidence=_learn_with_hidden_layer(outcomes, hidden_units, rng))
+    return replace(model, confidence=_learn_linear(outcomes, progress))
 
 
 def _trials(fitter: Dfrm, model: Model, picture: Picture, starts: Floats) -> Iterator[_Trial]:
@@ -76,14 +103,31 @@ def _trials(fitter: Dfrm, model: Model, picture: Picture, starts: Floats) -> Ite
             yield _Trial(inputs=np.sqrt(responses), errors=errors, visible=picture.visible)
 
 
-def _learn_confidence(trials: list[_Trial], progress: Progress) -> Confidence:
-    inputs = np.array([trial.inputs for trial in trials])
-    errors = np.array([trial.errors for trial in trials])
-    visible = np.array([trial.visible for trial in trials])
-    good = errors.mean(axis=1) < _GOOD_ERROR
-    failed = errors.mean(axis=1) > _FAILED_ERROR
+def _learn_with_hidden_layer(
+    outcomes: _Outcomes, units: int, rng: np.random.Generator
+) -> Confidence:
+    inputs, good, failed, in_place = outcomes
+    truth = np.column_stack([in_place * ~failed[:, None], good]).astype(np.float32)
+    shares = np.ones_like(truth)
+    shares[:, -1] = 0
+    for verdict in (good, failed):  # the two weigh the same in all
+        shares[verdict, -1] = _FACE_SHARE / max(verdict.mean(), 1e-6)
 
-    in_place = visible * (errors < _MISPLACED_POINT_ERROR)
+    # A mirrored face would give the mirrored responses.
+    mirrored_inputs = inputs.reshape(len(inputs), -1, scheme.POINTS)[..., scheme.MIRRORED]
+    mirrored_truth = truth[:, [*scheme.MIRRORED, -1]]
+    perceptron = train_perceptron(
+        inputs=np.concatenate([inputs, mirrored_inputs.reshape(inputs.shape)]),
+        truth=np.concatenate([truth, mirrored_truth]),
+        shares=np.concatenate([shares, shares]),
+        units=units,
+        rng=rng,
+    )
+    return Confidence(**perceptron._asdict())
+
+
+def _learn_linear(outcomes: _Outcomes, progress: Progress) -> Confidence:
+    inputs, good, failed, in_place = outcomes
     weights = []
     biases = []
     for truth in progress(list(in_place[~failed].T), "Confidence of each point"):

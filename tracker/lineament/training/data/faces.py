@@ -24,6 +24,8 @@ class LabelledFace:
     """`(68,)` of `VISIBLE`, `COVERED` and `TURNED_AWAY`."""
     yaw: float | None = None
     """Degrees, if the dataset says; positive turns the nose to the image's left."""
+    rotation: Floats | None = None
+    """`(3, 3)`, from the head's axes to the camera's, if the dataset gives all three angles."""
 
     @property
     def labelled(self) -> np.ndarray:

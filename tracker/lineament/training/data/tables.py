@@ -14,6 +14,7 @@ import numpy as np
 
 from lineament.arrays import Box, Floats
 from lineament.errors import InputError
+from lineament.shapes.model3d import rotation
 from lineament.shapes.scheme import POINTS
 from lineament.training.data.faces import TURNED_AWAY, VISIBLE, LabelledFace
 
@@ -99,7 +100,17 @@ def _face(row: _Row) -> LabelledFace:
         points=points,
         visibility=visibility,
         yaw=None if math.isnan(yaw) else yaw,
+        rotation=_rotation(row),
     )
+
+
+def _rotation(row: _Row) -> Floats | None:
+    """Rx Ry Rz, as in OpenFace's tables."""
+    angles = np.radians([row.number(column) for column in ("rx", "ry", "rz")])
+    if np.isnan(angles).any():
+        return None
+    about_x, about_y, about_z = rotation(np.diag(angles))
+    return about_x @ about_y @ about_z
 
 
 def _points(row: _Row) -> Floats:

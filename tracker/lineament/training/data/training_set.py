@@ -20,7 +20,6 @@ class TrainingSet:
         """Each face, as many times as the mix counts it."""
         faces: list[LabelledFace] = []
         for number, dataset in enumerate(self.datasets):
-            repeats = mix.repeats[min(number, len(mix.repeats) - 1)]
             profiles = [face for face in dataset if abs(face.yaw or 0) > _PROFILE_DEGREES]
-            faces += (list(dataset) + profiles * (mix.profiles - 1)) * repeats
+            faces += (list(dataset) + profiles * (mix.profiles - 1)) * mix.repeats_of(number)
         return faces

@@ -56,8 +56,10 @@ def test_overlays_follow_scale_and_mirror(face, layer):
 
 @pytest.mark.parametrize("place", [(50, 60), (50.25, 60.5), (50.75, 59.9)])
 def test_points_are_drawn_between_pixels(face, place):
-    gathered = replace(face, values=face.values | {"points": np.full((68, 2), place)})
-    assert np.allclose(centre_of(ink(gathered, overlays=frozenset({"points"}))), place, atol=0.06)
+    points = np.full((68, 2), -20.0)
+    points[0] = place
+    alone = replace(face, values=face.values | {"points": points})
+    assert np.allclose(centre_of(ink(alone, overlays=frozenset({"points"}))), place, atol=0.06)
 
 
 @pytest.mark.parametrize("mirror", [False, True])

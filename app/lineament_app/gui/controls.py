@@ -65,7 +65,8 @@ class SenderControls(QGroupBox):
         if output.kind is not Kind.UDP:
             form.addRow(switch)
             return
-        port = QSpinBox(minimum=1, maximum=HIGHEST_PORT, value=output.port, prefix="port ")
+        port = QSpinBox(minimum=1, maximum=HIGHEST_PORT, value=output.port)
+        port.setToolTip("The port that the receiver listens on")
         port.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.ports[output.name] = port
         form.addRow(switch, port)

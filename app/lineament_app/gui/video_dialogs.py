@@ -64,6 +64,7 @@ class _PreviewDialog(QDialog):
         grid.addWidget(self.remark, 1, 0)
         grid.addWidget(self.buttons, 1, 1)
         grid.setRowStretch(0, 1)
+        grid.setColumnStretch(0, 1)
         self.resize(1040, 500)
 
 

@@ -1,5 +1,6 @@
 """Antialiased, sub-pixel marks on a BGR picture."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lineament.arrays import Floats, Image, Ints
+from lineament.backends.cpu.compiler import clamp, kernel
 from lineament.drawing.colours import Colour as Colour
 from lineament.drawing.styles import Pen
 
@@ -144,24 +146,10 @@ class Canvas:
 
     def dots(self, points: Floats, colours: ArrayLike, radius: float, filled: bool = True) -> None:
         """`radius` is in output pixels. OpenCV's circles snap to pixels, and so would shake."""
-        centres = self._place_in_range(points)[:, None]
-        reach = int(radius) + 2
-        square = np.indices((2 * reach + 1,) * 2).reshape(2, -1).T - reach
-        pixels = centres.round().astype(int) + square  # (dots, pixels around each, 2)
-        depth = radius - np.linalg.norm(pixels - centres, axis=-1)
-        if not filled:
-            depth = self.unit - np.abs(depth)
-        coverage = np.minimum(1, 0.5 + depth)
-        in_image = ((pixels >= 0) & (pixels < size_of(self.image))).all(axis=-1)
-        dot, pixel = np.nonzero((coverage > 0) & in_image)
-        # Where dots overlap the last write wins, so the fuller coverage goes last.
-        order = np.argsort(coverage[dot, pixel])
-        dot = dot[order]
-        pixel = pixel[order]
-        x, y = pixels[dot, pixel].T
-        opacity = coverage[dot, pixel, None]
-        paint = np.asarray(colours)[dot]
-        self.image[y, x] = self.image[y, x] * (1 - opacity) + paint * opacity + 0.5
+        centres = np.ascontiguousarray(self._place_in_range(points), float)
+        paints = np.broadcast_to(colours, (len(centres), 3)).astype(float, order="C")
+        assert self.image.shape[2:] == (3,), "kernels do not check bounds"
+        _paint_dots(self.image, centres, paints, float(radius), 0.0 if filled else float(self.unit))
 
     def _font(self, size: float) -> tuple[float, int]:
         """OpenCV's scale and thickness."""
@@ -193,3 +181,24 @@ class Canvas:
             y = max(height + pad, min(y, self.image.shape[0] - pad))
             self.image[y - height - pad : y + pad + 1, x - pad : x + width + pad] //= 4
         cv2.putText(self.image, text, (x, y), _FONT, scale, colour, weight, cv2.LINE_AA)
+
+
+@kernel
+def _paint_dots(image: Image, centres: Floats, colours: Floats, radius: float, ring: float) -> None:
+    """Discs or, if `ring` is not 0, rings that reach that far to each side of the radius."""
+    height, width, _ = image.shape
+    reach = radius + ring + 1
+    for dot in range(len(centres)):
+        x, y = centres[dot]
+        rows = range(int(clamp(y - reach, 0.0, height)), int(clamp(y + reach + 1, 0.0, height)))
+        columns = range(int(clamp(x - reach, 0.0, width)), int(clamp(x + reach + 1, 0.0, width)))
+        for row in rows:
+            for column in columns:
+                depth = radius - math.hypot(column - x, row - y)
+                if ring:
+                    depth = ring - abs(depth)
+                opacity = clamp(0.5 + depth, 0.0, 1.0)
+                for channel in range(3):
+                    below = image[row, column, channel]
+                    mixed = below + opacity * (colours[dot, channel] - below)
+                    image[row, column, channel] = int(mixed + 0.5)

@@ -26,8 +26,9 @@ _MOST_CURVES = 12
 _USUAL_LIMITS = {"degrees": (-30.0, 30.0), "": (0.0, 1.0)}
 _COLOURS = (SKY, ORANGE, GREEN, PINK, YELLOW, WHITE)
 _GRID = (72, 66, 62)
-_WIDE_CHART = 2.0  # charts lie abreast only if each is this much wider than high
 # In units of text.
+_LEAST_CHART_WIDTH = 340
+_LEAST_CHART_HEIGHT = 120
 _MARGIN = 10
 _AXIS_WIDTH = 42
 _LEGEND_HEIGHT = 24
@@ -84,12 +85,15 @@ class Curves(Painter):
         units = list(dict.fromkeys(channel.unit for channel in self._channels))
         width, height = size_of(canvas.image)
         whole = Area(0, 0, width, height)
-        is_abreast = width / len(units) > _WIDE_CHART * height
+        abreast = _scale_to_fit(width / len(units), height)
+        stacked = _scale_to_fit(width, height / len(units))
+        is_abreast = abreast >= stacked
+        text_unit = min(canvas.unit, max(abreast, stacked))
         areas = (whole.columns if is_abreast else whole.rows)([1] * len(units))
         times, numbers = self._history()
         for unit, area in zip(units, areas, strict=True):
             chosen = [at for at, channel in enumerate(self._channels) if channel.unit == unit]
-            chart = Canvas(canvas.image[area.pixels].copy(), unit=canvas.unit)
+            chart = Canvas(canvas.image[area.pixels].copy(), unit=text_unit)
             _draw_chart(chart, [self._channels[at] for at in chosen], times, numbers[:, chosen])
             canvas.image[area.pixels] = chart.image
 
@@ -103,6 +107,11 @@ class Curves(Painter):
             if sample.face_id != before.face_id:
                 numbers[index] = math.nan
         return times, numbers
+
+
+def _scale_to_fit(width: float, height: float) -> float:
+    """The largest unit of text with which a chart has room."""
+    return min(width / _LEAST_CHART_WIDTH, height / _LEAST_CHART_HEIGHT)
 
 
 def _limits(unit: str, numbers: Floats) -> tuple[float, float]:
@@ -128,6 +137,7 @@ def _draw_chart(canvas: Canvas, channels: list[Channel], times: Floats, numbers:
         canvas.text(f"{value:g}", _MARGIN * unit, y + 4 * unit, GREY, size=_TEXT_SIZE)
 
     xs = right + (right - left) * times / _SECONDS
+    names = [channel.label or channel.name for channel in channels]
     legend_x = left
     baseline = top - _MARGIN * unit
     for channel, values, colour in zip(
@@ -139,7 +149,9 @@ def _draw_chart(canvas: Canvas, channels: list[Channel], times: Floats, numbers:
         canvas.paths(
             np.column_stack([xs, ys]), [run.tolist() for run in runs if run.size], colour, 2
         )
-        name = channel.name.replace("_", " ")
+        name = channel.label or channel.name
+        if names.count(name) > 1:  # the head's yaw, and the gaze's
+            name = channel.name
         canvas.text(name, legend_x, baseline, colour, size=_TEXT_SIZE)
         legend_x += canvas.text_width(name, _TEXT_SIZE) + _LEGEND_GAP * unit
     canvas.text(channels[0].unit, legend_x, baseline, GREY, size=_TEXT_SIZE)

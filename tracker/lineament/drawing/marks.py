@@ -56,14 +56,16 @@ def shown_points(face: Face) -> Mask:
 
     A point that is merely covered, as by a hand, still has a place.
     """
+    shown = face.point_confidence >= _LEAST_SHOWN_CONFIDENCE
+    if shown.all():
+        return shown
     pose = face.camera_pose
     heads_right = pose.rotation[:, 0]
     sine_of_turn = heads_right @ pose.position / math.hypot(*pose.position)
-    shown = np.ones(scheme.POINTS, bool)
+    is_far = np.zeros(scheme.POINTS, bool)
     if abs(sine_of_turn) > math.sin(_TURN_THAT_HIDES):
-        far_side = _RIGHT_HALF if sine_of_turn > 0 else _LEFT_HALF
-        shown[far_side] = face.point_confidence[far_side] >= _LEAST_SHOWN_CONFIDENCE
-    return shown
+        is_far[_RIGHT_HALF if sine_of_turn > 0 else _LEFT_HALF] = True
+    return shown | ~is_far
 
 
 def outline(

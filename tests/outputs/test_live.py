@@ -66,6 +66,28 @@ def test_faceosc_has_its_addresses_points_and_order_of_angles():
     assert np.allclose(x @ y @ z, TURNED.pose.rotation, atol=1e-5)
 
 
+def gestures(solid, pitch):
+    points = 200 * (solid @ turn("x", np.radians(pitch)).T)[:, :2] + 200
+    heard = osc("osc", made_up.face(points=points.astype(np.float32)))
+    return {address.removeprefix("/gesture/"): values[0] for address, values in heard if "gesture" in address}
+
+
+def test_a_nod_moves_no_gesture_but_lids_and_lips_do():
+    model = tracker_info().model.shape_model
+    solid = model.mean + 0.5 * model.modes.sum(axis=0)
+    solid[[56, 57, 58, 65, 66, 67], 1] += 0.05
+    level = gestures(solid, 0)
+    assert len(level) == 8
+    for pitch in (-17, 17):
+        assert gestures(solid, pitch) == pytest.approx(level, rel=0.05)
+    solid[[65, 66, 67], 1] += 0.025
+    solid[[37, 38], 1] = solid[[41, 40], 1]
+    moved = gestures(solid, 0)
+    assert moved["mouth/height"] == pytest.approx(level["mouth/height"] + 1, abs=0.1)
+    assert moved["eye/left"] < 0.9 * level["eye/left"]
+    assert moved["eye/right"] == pytest.approx(level["eye/right"], rel=0.02)
+
+
 def test_opentrack_gets_its_own_angles_and_nothing_while_the_face_is_lost():
     yaw, pitch, roll = np.radians(struct.unpack("<6d", datagram("opentrack", None, TURNED))[3:])
     assert np.allclose(turn("y", yaw) @ turn("x", -pitch) @ turn("z", roll), TURNED.pose.rotation)
@@ -74,7 +96,7 @@ def test_opentrack_gets_its_own_angles_and_nothing_while_the_face_is_lost():
 @pytest.mark.parametrize("angles", [{}, {"yaw": 30}, {"pitch": -20, "roll": 10}])
 def test_a_head_that_turns_on_its_neck_does_not_slide_in_opentrack(angles):
     turned = made_up.face(**angles).pose
-    position = (30, 40, 600) - 100 * turned.rotation[:, 2]
+    position = (30, 40, 600) - 72 * turned.rotation[:, 2]
     face = made_up.face(pose=type(turned)(**vars(turned) | {"position": tuple(position)}))
     assert struct.unpack("<6d", datagram("opentrack", face))[:3] == pytest.approx((3, -4, 60))
 

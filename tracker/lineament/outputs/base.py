@@ -10,6 +10,7 @@ from lineament.drawing.look import Look
 from lineament.measures.events import Moment
 from lineament.outputs.table import LOOPBACK
 from lineament.result import Result
+from lineament.shapes.model3d import ShapeModel3D
 from lineament.shapes.similarity import FaceSpace
 from lineament.sources.frames import Source
 from lineament.sources.sound import Sound
@@ -46,6 +47,7 @@ class Target:
     inputs: Sequence[Path]
     """Files that must survive."""
     face_space: FaceSpace
+    shape_model: ShapeModel3D
     note: Callable[[str], None]
     """Tells the user something that is no fault. Faults go to `source.report`."""
 

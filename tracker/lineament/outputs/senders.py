@@ -2,29 +2,46 @@
 
 import math
 import struct
+from typing import NamedTuple
 
 import numpy as np
 
+from lineament.arrays import Floats
+from lineament.backends.layout import PITCH, RIGID, ROLL, SCALE
 from lineament.measures.face import Face
 from lineament.measures.pose import CameraPose
 from lineament.outputs.base import Entry
 from lineament.outputs.udp import Message, Sender, osc_bundle
+from lineament.shapes.model3d import ShapeModel3D, rotation
 
 _FACEOSC_UNITS_PER_FACE = 40
 _INNER_MOUTH_CORNERS = [60, 64]  # FaceOSC's 66 points are ours without these
+_EDGE_ON_DAMPING = 0.02  # a profile says nothing of how far across the face a point lies
+
+
+class _Gesture(NamedTuple):
+    """The distance between two of our points."""
+
+    one: int
+    other: int
+    is_fine: bool = False
+    """Lids and lips move more finely than the shape model does, and lie at one depth."""
+
+
 _GESTURES = {
-    "mouth/width": (48, 54),
-    "mouth/height": (61, 64),
-    "eyebrow/left": (38, 20),
-    "eyebrow/right": (43, 23),
-    "eye/left": (38, 41),
-    "eye/right": (43, 46),
-    "jaw": (33, 8),
-    "nostrils": (31, 35),
+    "mouth/width": _Gesture(48, 54, is_fine=True),
+    "mouth/height": _Gesture(62, 66, is_fine=True),
+    "eyebrow/left": _Gesture(38, 20),
+    "eyebrow/right": _Gesture(43, 23),
+    "eye/left": _Gesture(38, 41, is_fine=True),
+    "eye/right": _Gesture(43, 46, is_fine=True),
+    "jaw": _Gesture(33, 8),
+    "nostrils": _Gesture(31, 35),
 }
-"""Each is the distance between two of FaceOSC's points."""
 _MILLIMETRES_PER_CENTIMETRE = 10
-_PIVOT_BEHIND_FACE_MM = 100  # opentrack wants the point that a turn of the head leaves in place
+# opentrack wants the point that a turn of the head leaves in place, 100 mm behind the bridge
+# of the nose. A pose's position is 28 mm behind that already.
+_PIVOT_BEHIND_FACE_MM = 72
 
 
 class FaceOsc(Sender):
@@ -35,18 +52,33 @@ class FaceOsc(Sender):
 
     def _messages(self, face: Face) -> dict[str, list[float]]:
         points = np.delete(face.points, _INNER_MOUTH_CORNERS, axis=0)
-        scale = float(self.target.face_space.width(face.points)) / _FACEOSC_UNITS_PER_FACE
+        model = self.target.shape_model
+        params = model.fit(face.points[None])
         angles = CameraPose.numbers(face.pose)[3:]  # of Rx Ry Rz, as OpenFace's are
         messages = {
             "/found": [1],
             "/pose/position": points.mean(axis=0).tolist(),
-            "/pose/scale": [scale],
+            "/pose/scale": [float(params[0, SCALE]) / _FACEOSC_UNITS_PER_FACE],
             "/pose/orientation": list(angles),
         }
-        for name, (one, other) in _GESTURES.items():
-            messages[f"/gesture/{name}"] = [math.dist(points[one], points[other]) / scale]
+        for name, value in _gestures(model, params, face.points).items():
+            messages[f"/gesture/{name}"] = [value]
         messages["/raw"] = points.ravel().tolist()
         return messages
+
+
+def _gestures(model: ShapeModel3D, params: Floats, points: Floats) -> dict[str, float]:
+    """As FaceOSC measures them: on the fitted 3D shape before it is turned, so a nod is none."""
+    solid = model.mean + np.tensordot(params[0, RIGID:], model.modes, 1)
+    # The points taken back from the image into the plane of the face.
+    to_image = rotation(params[0, PITCH : ROLL + 1])[:2, :2]
+    normal = to_image.T @ to_image + _EDGE_ON_DAMPING * np.eye(2)
+    flat = points / params[0, SCALE] @ to_image @ np.linalg.inv(normal)
+    values = {}
+    for name, (one, other, is_fine) in _GESTURES.items():
+        shape = flat if is_fine else solid
+        values[name] = _FACEOSC_UNITS_PER_FACE * math.dist(shape[one], shape[other])
+    return values
 
 
 class Opentrack(Sender):
@@ -55,10 +87,10 @@ class Opentrack(Sender):
         if face is None:  # opentrack holds the last pose
             return None
         # Its angles are those of Ry Rx Rz; its y and its pitch point up.
-        rotation = face.pose.rotation
-        yaw = math.atan2(rotation[0, 2], rotation[2, 2])
-        pitch = math.asin(max(-1, min(1, rotation[1, 2])))
-        roll = math.atan2(rotation[1, 0], rotation[1, 1])
-        pivot = face.pose.position + _PIVOT_BEHIND_FACE_MM * rotation[:, 2]
+        turn = face.pose.rotation
+        yaw = math.atan2(turn[0, 2], turn[2, 2])
+        pitch = math.asin(max(-1, min(1, turn[1, 2])))
+        roll = math.atan2(turn[1, 0], turn[1, 1])
+        pivot = face.pose.position + _PIVOT_BEHIND_FACE_MM * turn[:, 2]
         x, y, z = np.divide(pivot, _MILLIMETRES_PER_CENTIMETRE)
         return struct.pack("<6d", x, -y, z, *map(math.degrees, (yaw, pitch, roll)))

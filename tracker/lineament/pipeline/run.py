@@ -82,6 +82,7 @@ class Run:
                 source=source,
                 inputs=inputs,
                 face_space=tracker.model.face_space,
+                shape_model=tracker.model.shape_model,
                 note=self.note,
             )
             for name, port in request.streams.items():

@@ -31,7 +31,10 @@ with socket.socket(type=socket.SOCK_DGRAM) as receiver:
     for frame in source.frames(TURNING.start / source.fps - 1):
         result = track_frame(tracker, frame)
         run.write(result)
-        values = {timed.message.address: timed.message.params[0] for timed in OscPacket(receiver.recv(65536)).messages}
+        values = {
+            timed.message.address: timed.message.params[0]
+            for timed in OscPacket(receiver.recv(65536)).messages
+        }
         if face := result.main_face:
             values["pivot"] = struct.unpack("<6d", receiver.recv(100))[0]
             values["face"] = face.pose.position[0] / 10
@@ -47,7 +50,11 @@ nod = of("pitch", NODDING) - np.median(of("pitch", AT_REST))
 print(f"{'':24} at rest  {DEGREES}° up  {DEGREES}° down")
 for name in (name for name in heard[AT_REST[0]] if "gesture" in name):
     rest = np.median(of(name, AT_REST))
-    up, down = (np.median(of(name, NODDING)[np.abs(nod - angle) < 3]) for angle in (-DEGREES, DEGREES))
+    up, down = (
+        np.median(of(name, NODDING)[np.abs(nod - angle) < 3]) for angle in (-DEGREES, DEGREES)
+    )
     print(f"{name:24} {rest:7.2f} {up / rest - 1:+7.0%} {down / rest - 1:+9.0%}")
 face, pivot = (np.ptp(of(name, TURNING)) for name in ("face", "pivot"))
-print(f"From one side to the other, the face slides {face:.1f} cm, and opentrack's x {pivot:.1f} cm.")
+print(
+    f"From one side to the other, the face slides {face:.1f} cm, and opentrack's x {pivot:.1f} cm."
+)

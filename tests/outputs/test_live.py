@@ -69,7 +69,11 @@ def test_faceosc_has_its_addresses_points_and_order_of_angles():
 def gestures(solid, pitch):
     points = 200 * (solid @ turn("x", np.radians(pitch)).T)[:, :2] + 200
     heard = osc("osc", made_up.face(points=points.astype(np.float32)))
-    return {address.removeprefix("/gesture/"): values[0] for address, values in heard if "gesture" in address}
+    return {
+        address.removeprefix("/gesture/"): values[0]
+        for address, values in heard
+        if "gesture" in address
+    }
 
 
 def test_a_nod_moves_no_gesture_but_lids_and_lips_do():

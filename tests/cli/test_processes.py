@@ -104,7 +104,11 @@ def test_a_write_that_fails_without_warning_keeps_what_was_written(tmp_path, nam
     assert done.returncode == 1
     assert "Traceback" not in done.stderr
     assert f"Cannot write {out}" in done.stderr
-    assert out.read_text().endswith(",,0\n") if flag == "--csv" else len(times_of(out)) > 10
+    if flag == "--csv":
+        *lines, rest = out.read_text().split("\n")
+        assert (rest, {line.count(",") for line in lines[1:]}) == ("", {lines[0].count(",")})
+    else:
+        assert len(times_of(out)) > 10
 
 
 @linux_only

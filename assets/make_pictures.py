@@ -23,7 +23,7 @@ from lineament_app.gui.preferences import Preferences
 from lineament_app.gui.window import Window
 
 HERE = Path(__file__).parent
-INSPECTED_FRAME = 75
+UPRIGHT_FRAMES = (77, 150, 73, 152, 148, 2)
 
 
 def axes(head: np.ndarray) -> None:
@@ -70,12 +70,17 @@ def inspector_animation(window: Window) -> None:
     state = window.state
     page = window.inspector
     state.session.set_paused(True)
-    state.session.seek(INSPECTED_FRAME / 30)
-    wait_until(lambda: state.result.frame.index == INSPECTED_FRAME and state.face)
-    window.act["inspect"].trigger()
-    page.view.dragged.emit(22 + 14j)
-    page.view.turned.emit(0.12)
-    wait_until(lambda: page.is_fitted)
+    for frame in UPRIGHT_FRAMES:
+        window.act["leave"].trigger()
+        state.session.seek(frame / 30)
+        wait_until(lambda frame=frame: state.result.frame.index == frame and state.face)
+        window.act["inspect"].trigger()
+        page.view.dragged.emit(22 + 14j)
+        page.view.turned.emit(0.12)
+        wait_until(lambda: page.is_fitted)
+        dfrm, gfrm = (inspection.fit.points for inspection in page.slide.inspections)
+        if not np.array_equal(dfrm, gfrm):  # in some frames, GFRM keeps DFRM's shape
+            break
     positions = [0, 0.15, 0.35, 0.55, 0.75, 0.9, *range(1, page.slide.steps + 1)]
     pictures = []
     for position in positions:

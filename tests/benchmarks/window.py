@@ -38,7 +38,7 @@ def wait(seconds):
 
 def watch(window, title, seconds=12):
     rows = []
-    dropped = window.state.status.dropped
+    dropped = window.state.dropped
     used = time.process_time()
     link = window.stage.painted.connect(
         lambda _, latency: rows.append((time.perf_counter(), latency))
@@ -52,7 +52,7 @@ def watch(window, title, seconds=12):
     times, latencies = np.transpose(rows)
     rate = (len(times) - 1) / np.ptp(times)
     late = 1e3 * np.percentile(latencies, 95)
-    dropped = window.state.status.dropped - dropped
+    dropped = window.state.dropped - dropped
     print(
         f"{title}: {rate:.2f} fps shown, {dropped} dropped, 95% painted within {late:.1f} ms, {cpu}",
         flush=True,

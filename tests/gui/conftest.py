@@ -21,14 +21,15 @@ def launch(qapp, until, tmp_path, monkeypatch):
     theme.apply(qapp)
     windows = []
 
-    def open_window(source="demo", face=True, timeline=False, **given):
+    def open_window(source="demo", face=True, timeline=False, size=(1280, 720), **given):
         window = Window(Preferences(tmp_path / "settings.json"), given)
         windows.append(window)
         window.recording.folder = tmp_path / "out"
         window.saved = []
         window.state.saved.connect(window.saved.append)
         window.transport.timeline.show_lanes(timeline)  # they track every file a second time
-        window.resize(1280, 720)
+        if size:
+            window.resize(*size)
         window.show()
         window.state.open(source and str(source))
         if face:

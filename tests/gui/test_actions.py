@@ -138,10 +138,8 @@ def test_every_action_works_or_is_disabled(launch, until, monkeypatch, mode):
     window = launch(model="hog")
     window.resize(900, 600)
     trial = Trial(window, until, mode)
-    monkeypatch.setattr(window.exporter, "choose", trial.asked.append)
-    monkeypatch.setattr(
-        QFileDialog, "getOpenFileName", lambda *_, **__: (trial.asked.append(None), "")
-    )
+    monkeypatch.setattr(window.exporter, "choose", lambda *call: trial.asked.append(call))
+    monkeypatch.setattr(QFileDialog, "exec", lambda dialog: trial.asked.append(dialog))
     # These two go last, as they undo what the others need.
     for name in sorted(window.act, key=lambda name: (name == "quit", name == "reset")):
         trial.enter_mode()

@@ -49,7 +49,7 @@ def test_a_dragged_range_loops_and_is_what_export_gets(launch, until, qtbot, cli
     until(lambda: (np.diff(shown) < 0).sum() >= 3)
     assert set(shown[-7:]) <= set(range(30, 37))
     asked = []
-    monkeypatch.setattr(window.exporter, "choose", asked.append)
+    monkeypatch.setattr(window.exporter, "choose", lambda span, _following: asked.append(span))
     window.act["export"].trigger()
     assert asked == [span]
     qtbot.mouseClick(view, LEFT, pos=QPoint(5, 5))

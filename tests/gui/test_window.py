@@ -72,6 +72,13 @@ def test_clicks_pick_a_face_and_a_landmark(launch, until, qtbot, still):
     corners, side = tile_corners(window.maps.sheet.pixels, False)
     qtbot.mouseClick(window.maps.sheet, LEFT, pos=QPoint(*corners[54] + side // 2))
     assert window.state.look.landmark == 54
+    mapped = window.stage.grab().toImage()
+    nose = on_stage(window, window.state.face.points[30] + (6, 0))
+    window.state.restyle(landmark=None)
+    assert window.stage.grab().toImage().pixel(nose) != mapped.pixel(nose), (
+        "its map covers the face"
+    )
+    window.state.restyle(landmark=54)
     before = window.maps.parts.grab().toImage()
     window.maps.components.setValue(0)
     assert window.maps.parts.grab().toImage() != before

@@ -64,6 +64,16 @@ def test_stepping_seeking_looping_and_the_end(watched, clip):
     assert watched.results[-1].frame.index == 29
 
 
+def test_slow_motion_stretches_the_wait_for_each_frame(watched, clip):
+    watched.open_paused(clip)
+    watched.seek(0.8)
+    watched.session.set_speed(0.25)
+    began = time.perf_counter()
+    watched.session.set_paused(False)
+    wait_until(lambda: watched.status.playback is Playback.PAUSED)
+    assert time.perf_counter() - began > 4 * 0.15  # a slow machine only makes it longer
+
+
 @pytest.mark.parametrize("when", ["opening", "playing"])
 def test_an_unexpected_error_of_a_source_is_a_message(watched, when):
     def broken(*_):

@@ -183,5 +183,5 @@ class StatusLine(QStatusBar):
         if len(times) >= _FRAMES_FOR_A_RATE:
             parts.append(f"{(len(times) - 1) / (times[-1] - times[0]):.1f} fps")
         if times:
-            parts.append(f"{self._state.status.dropped} dropped")
+            parts.append(f"{self._state.dropped} dropped")
         self.rate.setText("   ".join(parts))

@@ -8,9 +8,11 @@ Area = Qt.DockWidgetArea
 _LARGEST_FIRST_SIZE = QSize(1920, 1080)
 _FRAME = QMargins(8, 40, 8, 8)  # room for the title bar and borders, which are not known yet
 _MAPS_SHARE = 0.29  # of the width
-_CONTROLS_SHARE = 0.16
+_CONTROLS_SHARE = 0.17
 _PLOTS_SHARE = 0.19  # of the height
-_FACE_SHARE = 0.4
+_CONTROLS_HEIGHT = 440
+_BARS_HEIGHT = 90
+_LEAST_HEIGHT_FOR_PLOTS = 740  # in a lower window they would leave the stage too little
 _SCROLL_BAR_WIDTH = 18
 
 
@@ -18,13 +20,14 @@ class Docks(dict[str, QDockWidget]):
     """By title. Make it last: it sizes the window, and remembers that layout for `reset`."""
 
     def __init__(
-        self, window: QMainWindow, controls: QWidget, maps: QWidget, plots: QWidget
+        self, window: QMainWindow, controls: QWidget, face: QWidget, maps: QWidget, plots: QWidget
     ) -> None:
         self._window = window
         window.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
         window.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
         rows = (
             ("Controls", controls, Area.LeftDockWidgetArea),
+            ("Face", face, Area.LeftDockWidgetArea),
             ("Response maps", maps, Area.RightDockWidgetArea),
             ("Plots", plots, Area.BottomDockWidgetArea),
         )
@@ -40,6 +43,7 @@ class Docks(dict[str, QDockWidget]):
         geometry.moveCenter(room.center())
         window.setGeometry(geometry)
         self.share_room(geometry.size())
+        self["Plots"].setVisible(geometry.height() >= _LEAST_HEIGHT_FOR_PLOTS)
         self._first_layout = window.saveState()
 
     def reset(self) -> None:
@@ -53,6 +57,8 @@ class Docks(dict[str, QDockWidget]):
             window.resizeDocks([self[title]], [width], Qt.Orientation.Horizontal)
         height = round(_PLOTS_SHARE * size.height())
         window.resizeDocks([self["Plots"]], [height], Qt.Orientation.Vertical)
+        heights = [_CONTROLS_HEIGHT, max(0, size.height() - _BARS_HEIGHT - _CONTROLS_HEIGHT)]
+        window.resizeDocks([self["Controls"], self["Face"]], heights, Qt.Orientation.Vertical)
 
 
 def scrolling(widget: QWidget, least_width: int) -> QScrollArea:

@@ -174,10 +174,10 @@ class PlotsDock(QTabWidget):
 
     def _rate_and_losses(self) -> Row:
         """The rate is by the wall's clock, and so is unknown while paused."""
-        status = self._state.status
-        row: Row = {"dropped": max(0, status.dropped - self._dropped)}
-        self._dropped = status.dropped
-        if status.playback is Playback.PAUSED:
+        dropped = self._state.dropped
+        row: Row = {"dropped": max(0, dropped - self._dropped)}
+        self._dropped = dropped
+        if self._state.status.playback is Playback.PAUSED:
             self._painted_at.clear()
             return row
         self._painted_at.append(perf_counter())

@@ -24,6 +24,7 @@ from lineament_app.gui.state import NO_CAMERA, State
 from lineament_app.gui.widgets import combo, label
 
 _MODES = ("1280x720@30", "1280x720@60", "1920x1080@30", "640x480@30", "640x480@60", "3840x2160@30")
+_DIALOG_SHARE = 0.6
 _MOST_RECENT = 8
 _MEDIA_PATTERNS = " ".join(f"*{suffix}" for suffix in sorted(VIDEO_SUFFIXES | IMAGE_SUFFIXES))
 
@@ -62,14 +63,15 @@ class SourceControls(QGroupBox):
         self._look_for_cameras()
 
     def choose_file(self) -> None:
-        name, _ = QFileDialog.getOpenFileName(
-            self,
-            "Open a video or an image",
-            self._last_folder(),
-            f"Videos and images ({_MEDIA_PATTERNS});;All files (*)",
-            options=QFileDialog.Option.HideNameFilterDetails,
-        )
-        self._open(name)
+        kinds = f"Videos and images ({_MEDIA_PATTERNS});;All files (*)"
+        dialog = QFileDialog(self, "Open a video or an image", self._last_folder(), kinds)
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
+        # For Qt's own dialog, where the desktop has none: its detailed view clips every column.
+        dialog.setViewMode(QFileDialog.ViewMode.List)
+        dialog.resize(self.window().size() * _DIALOG_SHARE)
+        self._open(dialog.selectedFiles()[0] if dialog.exec() else "")
+        dialog.deleteLater()
 
     def _last_folder(self) -> str:
         if self.recent:

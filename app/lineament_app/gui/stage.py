@@ -54,7 +54,7 @@ class StageView(Picture):
         self._draw_seconds = 0.0
         self._pointer: Floats = np.zeros(2)
         self._is_dragging = False
-        self.setMinimumSize(320, 180)
+        self.setMinimumSize(240, 135)
         state.arrived.connect(self._show_new)
         state.look_changed.connect(self.update)
         state.changed.connect(self.update)

@@ -85,6 +85,8 @@ class State(QObject):
         self._awaits_source = False
         self._fallback: Settings | None = None
         self._waiting: deque[Result] = deque(maxlen=_WAITING_RESULTS)
+        self._waiting_lock = threading.Lock()
+        self._unpainted = 0
         self._wanting_trace: set[object] = set()
         self._result_queued.connect(self._take_result, Qt.ConnectionType.QueuedConnection)
         self._session_changed.connect(self._note_change, Qt.ConnectionType.QueuedConnection)
@@ -105,8 +107,18 @@ class State(QObject):
         return self.session.status()
 
     @property
+    def dropped(self) -> int:
+        """Frames of this source that were not tracked, recorded or painted in time."""
+        return self.status.dropped + self._unpainted
+
+    @property
     def face(self) -> Face | None:
         return self.result.main_face if self.result else None
+
+    @property
+    def shown_face(self) -> Face | None:
+        """The inspector's, while a camera goes on behind it."""
+        return self.inspected.face if self.inspected else self.face
 
     @property
     def subject(self) -> Subject | None:
@@ -199,6 +211,7 @@ class State(QObject):
         self.pick_face(None)
         self.session.open(open_chosen, loop=True)
         self._waiting.clear()
+        self._unpainted = 0
         self.result = None
         self.arrived.emit()
 
@@ -224,13 +237,21 @@ class State(QObject):
         desktop.return_freed_memory()
 
     def _queue_result(self, result: Result) -> None:
+        """One signal for each that waits. With more, a slow window would stop hearing keys."""
         self.is_idle.clear()
-        self._waiting.append(result)
-        self._result_queued.emit()
+        with self._waiting_lock:
+            is_full = len(self._waiting) == _WAITING_RESULTS
+            self._waiting.append(result)
+        if not is_full:
+            self._result_queued.emit()
+        elif result.timings:  # it was tracked
+            self._unpainted += 1
 
     def _take_result(self) -> None:
-        if self._waiting:
-            self.result = self._waiting.popleft()
+        with self._waiting_lock:
+            result = self._waiting.popleft() if self._waiting else None
+        if result:
+            self.result = result
             self.arrived.emit()
         if not self._waiting:
             self.is_idle.set()

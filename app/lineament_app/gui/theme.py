@@ -43,7 +43,7 @@ QLabel#muted {{ color: {MUTED.name()}; }}
 QLabel#strong {{ font-weight: bold; }}
 QFrame#notice {{ background: #5c3a12; }}
 QFrame#hint {{ background: #1f4258; }}
-QFileDialog QToolButton {{ background: #8b939e; }}
+QFileDialog QToolButton {{ background: #aab1ba; padding: 2px; }}
 QFileDialog QToolButton:disabled {{ background: #4a5058; }}
 """
 

@@ -296,8 +296,10 @@ class TimelineView(QWidget):
         highest = highs[columns].max()
         unit = timeline.channels[index].unit
         scale = (_CHANNEL_HEIGHT - 6) / max(highest - lowest, _LEAST_RANGES.get(unit, _LEAST_RANGE))
-        bottoms = self.height() - 2 - scale * (lows[columns] - lowest)
-        tops = self.height() - 3 - scale * (highs[columns] - lowest)
+        middle = (lowest + highest) / 2
+        middle_y = self.height() - _CHANNEL_HEIGHT / 2
+        bottoms = middle_y + 1 - scale * (lows[columns] - middle)
+        tops = middle_y - scale * (highs[columns] - middle)
         ends = np.column_stack([columns, tops, columns, bottoms]).tolist()
         painter.setPen(QPen(_CHANNEL_COLOUR, 1))
         painter.drawLines([QLineF(*line) for line in ends])

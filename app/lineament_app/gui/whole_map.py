@@ -16,13 +16,17 @@ class WholeMaps:
         """By their filters."""
 
     def of(self, image: Image, step: Step) -> PlacedMap | None:
-        """None unless a landmark is picked. GFRM's step has only the window that it read."""
+        """None unless a landmark is picked.
+
+        GFRM's step has only the window that it read. So has a hidden picture, whose edges a whole
+        map would give away.
+        """
         landmark = self._state.look.landmark
         tracker = self._state.status.tracker
         if landmark is None or tracker is None:
             return None
         filters = step.stage.filters if step.stage else None
-        if not isinstance(filters, HogExperts | LearnedFilters):
+        if not (self._state.look.picture and isinstance(filters, HogExperts | LearnedFilters)):
             return PlacedMap.of(step.response_maps, landmark)
         if tracker.model is not self._model:
             self._model = tracker.model

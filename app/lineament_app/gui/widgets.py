@@ -148,9 +148,6 @@ class Readout(QWidget):
         metrics = self.fontMetrics()
         return QSize(metrics.horizontalAdvance(self._widest) + 2, metrics.height())
 
-    def minimumSizeHint(self) -> QSize:
-        return self.sizeHint()
-
     def say(self, text: str) -> None:
         if text != self.text:
             self.text = text

@@ -19,6 +19,7 @@ from lineament_app.gui.bars import Cause, Hint, Notice, StatusLine
 from lineament_app.gui.controls import SenderControls, StyleControls
 from lineament_app.gui.docks import Docks, scrolling
 from lineament_app.gui.exporting import Exporter
+from lineament_app.gui.face_dock import FaceDock
 from lineament_app.gui.icons import icon
 from lineament_app.gui.inspector.page import InspectorPage
 from lineament_app.gui.layer_controls import LayerControls
@@ -54,6 +55,7 @@ class Window(QMainWindow):
         self.notice = Notice(state)
         self.stage = StageView(state)
         self.maps = MapsDock(state)
+        self.face = FaceDock(state)
         self.plots = PlotsDock(state)
         self.status_line = StatusLine(state)
         self.sources = SourceControls(state)
@@ -142,7 +144,7 @@ class Window(QMainWindow):
         self.sections = {section.header.text(): section for section in map(Section, groups)}
         widest = max(group.minimumSizeHint().width() for group in groups)
         controls = scrolling(column(*self.sections.values()), widest)
-        self.docks = Docks(self, controls, self.maps, self.plots)
+        self.docks = Docks(self, controls, self.face, self.maps, self.plots)
         self.act.menus["&View"].addActions(
             [dock.toggleViewAction() for dock in self.docks.values()]
         )

@@ -20,7 +20,7 @@ _LONG_ARROW = 0.09  # of the face's size
 _LONG_PERCENTILE = 90
 _HEAD_LENGTH = 0.018  # of the face's size
 _HEAD_TURN = np.exp(0.45j)
-_MAGNIFIED_SHARE = 0.2  # of the face's size
+_MAGNIFIED_SHARE = 0.13  # of the face's size
 _FACE_PIXELS_PER_UNIT = 330
 _LINE_WIDTH = 2.7
 _SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
@@ -82,7 +82,7 @@ def method_picture(slide: Slide, side: int, size: Size) -> Image:
         before = slide.shape_before(side)[shown]
         moves = gain * (face.points[shown] - before)
         _draw_arrows(canvas, before, moves, _HEAD_LENGTH * slide.face_size)
-    if spot := magnified_spot(slide):
+    if whole_map is None and (spot := magnified_spot(slide)):
         canvas.lines(spot.centre + spot.across * _SQUARE, WHITE, closed=True, edged=True)
     return canvas.image
 
@@ -104,10 +104,10 @@ def magnifier_picture(slide: Slide, spot: Spot, size: Size) -> Image:
     if slide.reference and slide.reference.method is None:
         shapes.insert(0, (slide.reference.points, GREEN))
     shown = shown_points(slide.face)
-    for points, colour in shapes:
-        outline(canvas, points, colour, 2, shown)
-    # Each is smaller than the last, so that all show where they coincide.
-    for order, (points, colour) in enumerate(shapes):
-        radius = (3 + 2 * (len(shapes) - order)) * canvas.unit
-        canvas.dots(points[[spot.landmark]], [colour], radius)
+    # Each is finer than the last, so that all show where they coincide.
+    widths = range(2 * len(shapes), 0, -2)
+    for width, (points, colour) in zip(widths, shapes, strict=True):
+        outline(canvas, points, colour, width, shown)
+    for width, (points, colour) in zip(widths, shapes, strict=True):
+        canvas.dots(points[[spot.landmark]], [colour], (3 + width) * canvas.unit)
     return canvas.image

@@ -32,7 +32,7 @@ class SlideView(QWidget):
         self._seconds_recorded = 0
         self._held = QPointF()
         self._is_dragging = False
-        self.setMinimumSize(320, 240)
+        self.setMinimumSize(240, 100)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         state.arrived.connect(self._note_frame)
         state.changed.connect(self.update)

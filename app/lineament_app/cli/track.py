@@ -31,7 +31,7 @@ def track(
     ] = None,
     style: Annotated[str, Option(help=f"One of {', '.join(STYLES)}.")] = DEFAULT_STYLE,
     overlays: Annotated[
-        str | None, Option(help=f"In place of the style's: none, or any of {','.join(OVERLAYS)}.")
+        str | None, Option(help=f"In place of the style's: none, or any of {', '.join(OVERLAYS)}.")
     ] = None,
     colour: Annotated[
         str | None,
@@ -52,7 +52,7 @@ def track(
         bool, Option("--side-by-side", help="Show the original beside the result.")
     ] = False,
     panels: Annotated[
-        str, Option(help=f"What else the frame holds: any of {','.join(PANELS)}.")
+        str, Option(help=f"What else the frame holds: any of {', '.join(PANELS)}.")
     ] = "none",
     curves: Annotated[
         str | None, Option(help="Columns of the table to plot in the panel of curves.")

@@ -61,6 +61,7 @@ def face(x=0, yaw=0, pitch=0, roll=0, distance=450, id=0, **values):
         "pupils": points[36:48].reshape(2, 6, 2).mean(axis=1),
         "eye_turn": Gaze(0.0, 0.0),
         "gaze": Gaze(yaw, pitch),
+        "camera_gaze": Gaze(yaw, pitch),
         "blendshapes": {name: len(name) % 7 / 10 for name in BLENDSHAPES},
     }
     fit = SimpleNamespace(

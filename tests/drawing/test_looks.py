@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import lineament
 import made_up
+from lineament.drawing import face_panel
 from lineament.drawing.arrangement import arrange
 from lineament.drawing.composer import Composer
 from lineament.drawing.following import Following
@@ -53,6 +54,7 @@ def block_letters(monkeypatch):
 
     monkeypatch.setattr(cv2, "getTextSize", text_size)
     monkeypatch.setattr(cv2, "putText", put_text)
+    monkeypatch.setattr(face_panel, "_cells", face_panel._cells.__wrapped__)  # it caches lettering
 
 
 def moment(time):
@@ -148,6 +150,11 @@ def test_nothing_is_drawn_at_or_to_a_point_that_is_turned_away(overlay, yaw, far
         lineament.draw(made_up.PICTURE, face, overlays=overlay, line_width=2), before
     )
     assert shown_points(made_up.face(point_confidence=confidence)).all(), "merely covered"
+
+
+@pytest.mark.parametrize("x", [-600, 600])
+def test_a_face_outside_the_view_leaves_no_label_in_it(x):
+    assert np.array_equal(lineament.draw(made_up.PICTURE, made_up.face(x=x)), made_up.PICTURE)
 
 
 def test_follow_glides_waits_and_jumps_at_a_cut():

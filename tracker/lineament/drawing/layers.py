@@ -16,6 +16,7 @@ from lineament.drawing.canvas import (
     Canvas,
     Colour,
     face_colour,
+    size_of,
 )
 from lineament.drawing.map_sheet import FACE_LAYOUT
 from lineament.drawing.marks import heat_map, landmark_dots, outline, shown_points
@@ -76,12 +77,15 @@ def draw_box(canvas: Canvas, face: Face) -> None:
     towards_next = corners + _BOX_ARM * (corners[[1, 2, 3, 0]] - corners)
     arms = np.stack([towards_last, corners, towards_next], axis=1)
     canvas.lines(arms, colour, pen.line_width + 0.5, edged=pen.edged)
-    if not pen.labels:
+    placed = canvas.place(corners)
+    x, y = placed.min(axis=0)
+    width, height = size_of(canvas.image)
+    is_in_view = x < width and y < height and placed.max(axis=0).min() > 0
+    if not (pen.labels and is_in_view):
         return
     label = f"Face {face.id}   {face.confidence:.0%}"
     if face.blinking:
         label += "   blink"
-    x, y = canvas.place(corners).min(axis=0)
     unit = canvas.unit * pen.text_size
     canvas.text(label, x + 5 * unit, y - 10 * unit, plate=True, size=pen.text_size)
 

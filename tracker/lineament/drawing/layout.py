@@ -46,6 +46,12 @@ _ROWS = (
         needs_trace=True,
     ),
     Panel(
+        name="face",
+        label="Face",
+        summary="The main face's 3D shape, its gaze, and its blendshapes as bars.",
+        painter="lineament.drawing.panels:FaceInDepth",
+    ),
+    Panel(
         name="curves",
         label="Curves",
         summary="The last seconds of the main face's pose, eyes and mouth.",

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from lineament.drawing.canvas import GREY, STEP_COLOURS, Canvas, size_of
+from lineament.drawing.face_panel import face_panel
 from lineament.drawing.layout import Layout
 from lineament.drawing.look import Look
 from lineament.drawing.map_sheet import map_sheet
@@ -40,6 +41,11 @@ class Maps(Painter):
         maps = step.maps if step else None
         pupils = face.pupil_maps if face else None
         canvas.image[:] = map_sheet(maps, size_of(canvas.image), look.mirror, pupils=pupils)
+
+
+class FaceInDepth(Painter):
+    def paint(self, canvas: Canvas, result: Result, look: Look) -> None:
+        canvas.image[:] = face_panel(result.main_face, size_of(canvas.image), look.mirror)
 
 
 class Timings(Painter):

@@ -19,7 +19,6 @@ _log = logging.getLogger(__name__)
 # The patch that dlib is given, in px. Its window is 80 px wide.
 _PATCH_SIDE = 112
 _FACE_WIDTH = 78
-_THRESHOLD = -1.0  # generous, as our own fit has the last word
 _OVERSAMPLE_FROM_SCALE = 1.5  # sampling a large face twice as finely averages its noise
 
 
@@ -36,12 +35,12 @@ class Detector:
     def __init__(self) -> None:
         self._dlib = pickle.loads(_pickled_detector())
 
-    def find(self, image: Image, near: Spot, roll: float) -> Proposal | None:
+    def find(self, image: Image, near: Spot, roll: float, least_score: float) -> Proposal | None:
         """The face of about this place, size and roll, if dlib sees one."""
         # As complex numbers, a point of the frame is centre + to_frame * its offset in the patch.
         centre = complex(near.x, near.y)
         to_frame = cmath.rect(near.width / _FACE_WIDTH, roll)
-        boxes, _, _ = self._dlib.run(_upright_patch(image, centre, to_frame), 0, _THRESHOLD)
+        boxes, _, _ = self._dlib.run(_upright_patch(image, centre, to_frame), 0, least_score)
         if not boxes:
             return None
         best = boxes[0]

@@ -35,6 +35,10 @@ _LIKELY = 0.0  # fitted even if dlib sees no face
 _DOUBTFUL = -1.5  # the least that is checked in a video
 _FAINT = -2.5  # the least that is checked in a still
 
+# Grades of dlib's score.
+_CLEAR_TO_DLIB = 0.0  # below it, as on a profile, the scout's box is the better
+_FAINT_TO_DLIB = -1.0  # enough to try a fit, which has the last word
+
 # How many detections are checked in one frame.
 _MOST_SURE = 128
 _MOST_UNSURE_IN_A_VIDEO = 2
@@ -101,9 +105,11 @@ class Search:
         """dlib's box if it sees the face, and otherwise the scout's or none."""
         spot = detection.spot
         if self._detector:
-            proposal = self._detector.find(image, spot, detection.roll)
             # dlib misses dark, blurred and turned faces, so it cannot rule out a likely one.
-            if proposal or detection.log_odds <= _LIKELY:
+            is_likely = detection.log_odds > _LIKELY
+            least_score = _CLEAR_TO_DLIB if is_likely else _FAINT_TO_DLIB
+            proposal = self._detector.find(image, spot, detection.roll, least_score)
+            if proposal or not is_likely:
                 return proposal
         box = box_around(spot.x, spot.y, spot.width, detection.roll)
         return Proposal(box=box, roll=detection.roll)

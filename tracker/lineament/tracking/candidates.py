@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from lineament.arrays import Floats, Image
 from lineament.fitters.base import Fit
 from lineament.shapes.scheme import JAW
@@ -18,6 +20,8 @@ OVERHANG = 0.25
 _SMALLEST_FACE_PIXELS = 20
 _UNCOVERED_CONFIDENCE = 0.7  # the mean of the inner points'
 _SURPRISING_MOVE = 0.12  # face widths; a face that is this far from expected is fitted again
+_FAR_START = 0.13  # face widths, as from a box to a turned head
+_HOPEFUL_CONFIDENCE = 0.02
 
 
 class Candidate(NamedTuple):
@@ -50,8 +54,11 @@ class CandidateFitter:
         return [self._followed(image, fit, needed) for fit in fits]
 
     def find(self, image: Image, start: Floats) -> Candidate | None:
-        """A face that was not followed to here."""
+        """A face that was not followed to here. One that is far from `start` is fitted twice."""
         (fit,) = self._fit(image, start[None], tracking=False)
+        move = np.linalg.norm(fit.points - start, axis=1).mean() / Spot.of(start).width
+        if move > _FAR_START and fit.confidence > _HOPEFUL_CONFIDENCE:
+            (fit,) = self._fit(image, fit.points[None], tracking=False)
         return self._if_face(image, fit, Spot.of(fit.points), 0.0, ACQUIRE_CONFIDENCE)
 
     def _followed(self, image: Image, fit: Fit, needed: float) -> Candidate | None:

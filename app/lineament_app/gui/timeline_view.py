@@ -128,6 +128,7 @@ class TimelineView(QWidget):
     def _show_progress(self) -> None:
         if not (self.survey and self.survey.is_running):
             self._progress.stop()
+            self._state.changed.emit()  # so that the memory of its tracker is given back
         self._move_playhead()
         self._redraw()
 

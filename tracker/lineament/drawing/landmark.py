@@ -29,11 +29,10 @@ def patch(image: Image, step: Step, landmark: int, side: int) -> Image:
 
 
 def thumbnail(image: Image, points: Floats, side: int) -> Image:
-    """A small colour picture of the face at `points`."""
+    """A small picture of the face at `points`."""
     scale = _THUMBNAIL_FACE_SHARE * side / max(1, np.ptp(points, axis=0).max())
     shift = side / 2 - scale * points.mean(axis=0)
-    small = cv2.warpAffine(image, np.column_stack([scale * np.eye(2), shift]), (side, side))
-    return small if small.ndim == 3 else cv2.cvtColor(small, cv2.COLOR_GRAY2BGR)
+    return cv2.warpAffine(image, np.column_stack([scale * np.eye(2), shift]), (side, side))
 
 
 def draw_whole_map(canvas: Canvas, whole: PlacedMap, step: Step, landmark: int) -> None:

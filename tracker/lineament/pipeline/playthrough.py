@@ -76,7 +76,7 @@ def play_through(
         tracker.reset()
         frames = stack.enter_context(closing(_frames_within(source, Span() if is_stills else span)))
         if not source.live:
-            frames = stack.enter_context(closing(_read_ahead(frames)))
+            frames = stack.enter_context(closing(read_ahead(frames)))
         if source.live or is_stills:
             for frame in frames:
                 yield track_frame(tracker, frame, trace)
@@ -97,7 +97,7 @@ def _frames_within(source: Source, span: Span) -> Generator[Frame, None, None]:
         raise SourceError(f"{source.name} ends before the start, {span.start:g} s.")
 
 
-def _read_ahead(frames: Iterator[Frame]) -> Generator[Frame, None, None]:
+def read_ahead(frames: Iterator[Frame]) -> Generator[Frame, None, None]:
     """A file is decoded on another thread, a few frames ahead of the tracker."""
     with ThreadPoolExecutor(1, "lineament-decode") as decoder:
         ahead = deque([decoder.submit(next, frames, None)])

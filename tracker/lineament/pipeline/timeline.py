@@ -17,8 +17,8 @@ from lineament.errors import message_of
 from lineament.measures.face import Face
 from lineament.measures.table import MEASURES
 from lineament.pipeline.loading import TrackerInfo
-from lineament.pipeline.playthrough import Span, play_through
-from lineament.result import Result
+from lineament.pipeline.playthrough import read_ahead
+from lineament.result import Result, track_frame
 from lineament.sources.frames import Source
 
 BINS = 2048
@@ -151,13 +151,12 @@ class Survey:
             self.error = message_of(error)
 
     def _fill(self) -> None:
+        """With no hindsight, whose second of frames would double its memory."""
         tracker = self._tracker.another_tracker()
-        with self._open() as source:
-            results = play_through(source, tracker, Span(), trace=False, keep_colour=False)
-            with closing(results):
-                for result in results:
-                    if self._stopping:
-                        return
-                    self.timeline.add(result)
-                    self._may_work.wait(_LONGEST_COURTESY_SECONDS)
+        with self._open() as source, closing(read_ahead(source.frames())) as frames:
+            for frame in frames:
+                if self._stopping:
+                    return
+                self.timeline.add(track_frame(tracker, frame))
+                self._may_work.wait(_LONGEST_COURTESY_SECONDS)
         self.timeline.filled = BINS

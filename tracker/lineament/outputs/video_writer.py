@@ -41,11 +41,14 @@ class _Format(NamedTuple):
     audio: str
 
 
+# Looking ahead halves a file, by sparing the bits that the ever-moving marks would take.
+_X264_LOOK_AHEAD = "mbtree=1:rc-lookahead=10"
+# Some of that is given back for an eighth of the encoder's time.
+_X264_SHORT_CUTS = "b-adapt=0:scenecut=0:weightp=0:weightb=0:partitions=none:subme=0"
 _H264 = _Codec(
     name="libx264",
     options={"preset": "superfast", "crf": "20"},
-    # Looking ahead spares the bits that the ever-moving marks would take, and some time too.
-    file_options={"mbtree": "1", "rc-lookahead": "10"},
+    file_options={"x264-params": f"{_X264_LOOK_AHEAD}:{_X264_SHORT_CUTS}"},
     live_options={"tune": "zerolatency"},
 )
 _VP9 = _Codec(

@@ -29,6 +29,7 @@ _CLICK_PIXELS = 4  # a press that moves further is a drag
 _MESSAGE_CHECK_MS = 500
 _TIMED_FRAMES = 15
 _PRESENTED_TEXT_SIZE = 1.3
+_PRESENTED_LINE_WIDTH = 1.5
 _PRESENTED_HEIGHT = 600  # on a stage that is higher than this, the words grow with it
 _KEYS = "1 to 9: layers    G: GFRM    I: inspect    F: follow    Esc: leave"
 _KEYS_SECONDS = 6
@@ -116,7 +117,8 @@ class StageView(Picture):
         look = self._state.look
         if self._is_presenting:
             text_size = max(look.pen.text_size, _PRESENTED_TEXT_SIZE)
-            look = replace(look, pen=replace(look.pen, text_size=text_size))
+            line_width = max(look.pen.line_width, _PRESENTED_LINE_WIDTH)
+            look = replace(look, pen=replace(look.pen, text_size=text_size, line_width=line_width))
         image = render(timed, look, size)
         self._draw_whole_map(Canvas(image, look.transform(self._frame_size(), size)))
         self._draw_seconds = perf_counter() - began

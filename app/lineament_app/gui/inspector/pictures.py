@@ -44,8 +44,11 @@ def magnified_spot(slide: Slide) -> Spot | None:
     landmark = slide.look.landmark
     if landmark is None:
         landmark = int(gaps.argmax()) if gaps.any() else LEFT_EYE_OUTER_CORNER
-    across = max(_MAGNIFIED_SHARE * slide.face_size, 2 * float(gaps[landmark]))
-    return Spot(landmark=landmark, centre=(one[landmark] + other[landmark]) / 2, across=across)
+    in_view = [one[landmark], other[landmark]]
+    if slide.reference and slide.reference.method is None:
+        in_view.append(slide.reference.points[landmark])
+    across = max(_MAGNIFIED_SHARE * slide.face_size, 2 * float(np.ptp(in_view, axis=0).max()))
+    return Spot(landmark=landmark, centre=np.mean(in_view, axis=0), across=across)
 
 
 def arrow_gain(slide: Slide, side: int) -> int:

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lineament.backends.layers import Architecture, Layer
+from lineament.backends.network import Network
 from lineament.errors import ModelError
 from lineament.finding.scout import Scout
 from lineament.model.confidence import Confidence
@@ -24,6 +25,7 @@ from lineament.model.stage import Stage
 from lineament.model.updates import ParameterUpdate, PointUpdate, YawViews
 from lineament.responses.census import PctScorer, ShapeFreeImage
 from lineament.responses.experts import HogExperts
+from lineament.responses.expressions import Expressions
 from lineament.responses.holistic import Fusion, HolisticModel, ShapeFreeMaps, TextureModel
 from lineament.responses.map_model import MapModel
 from lineament.responses.network import LearnedFilters
@@ -64,6 +66,7 @@ class Kind:
 KINDS = {
     "architecture": Kind(Architecture, ("crop", "face_width", "layers")),
     "confidence": Kind(Confidence, ("weights", "biases", "hidden_weights", "hidden_biases")),
+    "expressions": Kind(Expressions, ("face_space", "eye", "mouth", "resting", "recipe")),
     "face_frame": Kind(FaceSpace, ("mean",)),
     "fusion": Kind(Fusion, ("prior", "anchor", "blend", "iterations")),
     "hog_experts": Kind(HogExperts, ("face_width", "window", "weights", "biases")),
@@ -78,10 +81,11 @@ KINDS = {
         Model,
         (
             "frame", "shape_model", "stages", "track_from", "keep_best", "confidence", "recipe",
-            "holistic", "sdm", "pct_scorers", "pct_start", "scout", "pose_correction",
+            "holistic", "sdm", "pct_scorers", "pct_start", "scout", "pose_correction", "expressions",
         ),
         renamed={"frame": "face_space"},
     ),
+    "network": Kind(Network, ("architecture", "weights", "biases", "ranges")),
     "parameter_update": Kind(ParameterUpdate, ("weights", "biases", "views")),
     "pct_scorer": Kind(
         PctScorer, ("method", "image", "places", "weights", "thresholds", "spread", "prior")

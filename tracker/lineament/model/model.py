@@ -8,6 +8,7 @@ from lineament.model.confidence import Confidence
 from lineament.model.stage import Stage
 from lineament.model.updates import YawViews
 from lineament.responses.census import PctScorer
+from lineament.responses.expressions import Expressions
 from lineament.responses.holistic import HolisticModel
 from lineament.shapes.model3d import ShapeModel3D
 from lineament.shapes.pose import PoseCorrection, PoseSolver
@@ -41,6 +42,8 @@ class Model:
     scout: Scout | None = None
     """It tells the search where to look. A model that has none borrows `default`'s."""
     pose_correction: PoseCorrection | None = None
+    expressions: Expressions | None = None
+    """It reads the pupils and the blendshapes. A model that has none borrows none."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.track_from < len(self.stages) <= MOST_STAGES:

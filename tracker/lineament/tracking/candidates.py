@@ -7,6 +7,7 @@ import numpy as np
 
 from lineament.arrays import Floats, Image
 from lineament.fitters.base import Fit
+from lineament.responses.expressions import ExpressionReader, Reading
 from lineament.shapes.scheme import JAW
 from lineament.shapes.spot import Spot
 from lineament.tracking.aligner import Aligner
@@ -46,6 +47,12 @@ class CandidateFitter:
         self.refining_seconds = 0.0
         """Summed over its fits, until someone sets it back."""
         self.describe = Describer(aligner.model.face_space)
+        expressions = aligner.model.expressions
+        self._reader = ExpressionReader(expressions) if expressions else None
+
+    def read(self, image: Image, fit: Fit) -> Reading | None:
+        """The eyes and mouth of a face that is kept, if the model reads them."""
+        return self._reader.read(image, fit.points) if self._reader else None
 
     def follow(self, image: Image, starts: Floats, afresh: bool = False) -> list[Candidate | None]:
         """Known faces, from where they are expected. `afresh` demands as much as of new ones."""

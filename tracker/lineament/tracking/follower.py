@@ -100,6 +100,7 @@ class Follower:
                 frame_size=self._size,
                 clock=now,
                 seconds=track.seconds_followed,
+                reading=self.fitter.read(image, track.fit),
             )
             for track in self._tracks
         ]

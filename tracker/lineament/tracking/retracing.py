@@ -47,7 +47,10 @@ class Retracer:
                 starts.append(_between(before, track, clock))
             if candidate := self._fit(frame, starts, track):
                 track.follow(candidate, -clock)
-                seen = found._replace(fit=candidate.fit, spot=candidate.spot, clock=clock)
+                reading = self._fitter.read(grey(frame.image), candidate.fit)
+                seen = found._replace(
+                    fit=candidate.fit, spot=candidate.spot, clock=clock, reading=reading
+                )
                 frame.sightings.observations.append(seen)
                 frame.sightings.observations.sort(key=lambda observation: observation.id)
             elif before is None:  # this is where it appeared

@@ -12,6 +12,7 @@ from lineament.backends.layers import Architecture
 from lineament.errors import InputError, ModelError
 from lineament.finding.scout import OUTPUTS, check_scout
 from lineament.model.model import MOST_STAGES
+from lineament.responses.expressions import check_expressions
 from lineament.responses.holistic import Fusion
 from lineament.responses.network import check_filters
 
@@ -230,6 +231,24 @@ class ConfidenceRecipe(Table):
     )
 
 
+class ExpressionsRecipe(Table):
+    """The networks that read the eyes and the mouth. All their phases learn from the same crops."""
+
+    pictures: Count
+    pasted_eyes: Share = 0.15
+    """The share of pictures that get other eyes, if training is given patches of eyes."""
+    jitter: Jitter = Jitter(shift=0.012, scale=0.035, roll_degrees=3)
+    augmentation: Augmentation = Augmentation()
+    """Those that warp the head do not apply: the labels would no longer hold."""
+    eye: NetworkRecipe
+    mouth: NetworkRecipe
+
+    @model_validator(mode="after")
+    def _check_networks(self) -> Self:
+        check_expressions(self.eye.architecture, self.mouth.architecture)
+        return self
+
+
 class Recipe(Table):
     seed: Annotated[int, Field(ge=0)] = 0
     validation_share: Annotated[float, Field(ge=0, le=0.5)] = 0.06
@@ -258,6 +277,7 @@ class Recipe(Table):
     gfrm: GfrmRecipe | None = None
     sdm: CascadeRecipe | None = None
     pct: PctRecipe | None = None
+    expressions: ExpressionsRecipe | None = None
 
     def with_cascade(self, cascade: CascadeRecipe) -> "Recipe":
         """These pictures and starts, under another, single-view cascade."""

@@ -41,7 +41,7 @@ class Augmenter:
         if rng.random() < 0.5:
             picture = picture.mirrored()
         width = float(self._face_space.width(picture.points))
-        return self.degrade(self._occlude(picture, width, rng), rng)
+        return self.degrade(self.occlude(picture, width, rng), rng)
 
     def draw_faceless(self, index: int, rng: np.random.Generator) -> Picture:
         """The same, with points that miss the face."""
@@ -66,7 +66,8 @@ class Augmenter:
             picture = replace(picture, image=_compressed(picture.image, rng))
         return picture
 
-    def _occlude(self, picture: Picture, width: float, rng: np.random.Generator) -> Picture:
+    def occlude(self, picture: Picture, width: float, rng: np.random.Generator) -> Picture:
+        """Only the things that cover a face, which is `width` pixels wide."""
         shares = self._shares
         points = as_complex(picture.points)
         # A share of 0 draws no number, so recipes without it keep their results.

@@ -1,4 +1,4 @@
-"""What the two networks are trained to lower."""
+"""What the networks are trained to lower."""
 
 import torch
 from torch import Tensor, nn
@@ -6,10 +6,14 @@ from torch import Tensor, nn
 from lineament.backends.layers import Architecture
 from lineament.finding import scout
 from lineament.responses.network import PEAK_DEVIATION
+from lineament.responses.reading import GAP, HIDDEN, SHUT
 
 _MAP_WEIGHT = 0.01
 _VISIBILITY_WEIGHT = 0.01
 _TARGET_REACH = 2  # cells; beyond them, a landmark's Gaussian is negligible
+
+_PUPIL_WEIGHT = 4.0
+_STATE_WEIGHTS = {SHUT: 0.5, HIDDEN: 0.5, GAP: 3.0}  # against 1 for a blendshape
 
 # Sizes are in octaves above the scout's face width, and distances in its cells.
 _FOUND_OCTAVES = (-0.25, 1.2)
@@ -60,6 +64,32 @@ def _gaussians(architecture: Architecture, points: Tensor) -> tuple[Tensor, Tens
     across, down = (-((near - place) / PEAK_DEVIATION).square() / 2).softmax(dim=2).unbind(1)
     index = (near[:, 1, :, None] * cells + near[:, 0, None]).flatten(1, 2).long()
     return index, (down[:, :, None] * across[:, None]).flatten(1, 2)
+
+
+def values_loss(_: Architecture, logits: Tensor, values: Tensor, weights: Tensor) -> Tensor:
+    """Cross-entropy of each channel's mean over its cells, to a value from 0 to 1."""
+    log_odds = logits.float().mean(dim=(2, 3))
+    errors = nn.functional.binary_cross_entropy_with_logits(log_odds, values, reduction="none")
+    return (weights * errors).sum(dim=1).mean()
+
+
+def eye_loss(
+    architecture: Architecture, logits: Tensor, pupils: Tensor, values: Tensor, weights: Tensor
+) -> Tensor:
+    """The pupil's map, as a landmark's, and the values. The last of `weights` is the pupil's."""
+    log_map = logits[:, 0].flatten(1).float().log_softmax(dim=1)
+    cells = architecture.cells
+    axis = (torch.arange(cells, device=logits.device) - (cells - 1) / 2) * architecture.spacing
+    means = log_map.exp() @ torch.cartesian_prod(axis, axis).flip(1)
+    distance = ((means - pupils).square().sum(dim=1) + 1e-6).sqrt()
+    index, target = _gaussians(architecture, pupils[:, None])
+    cross_entropy = -(target[..., 0] * log_map.gather(1, index[..., 0])).sum(dim=1)
+    placing = (weights[:, -1] * (distance + _MAP_WEIGHT * cross_entropy)).mean()
+
+    value_weights = weights[:, :-1].clone()
+    for state, weight in _STATE_WEIGHTS.items():
+        value_weights[:, state] *= weight
+    return _PUPIL_WEIGHT * placing + values_loss(architecture, logits[:, 1:], values, value_weights)
 
 
 def scout_loss(architecture: Architecture, outputs: Tensor, faces: Tensor) -> Tensor:

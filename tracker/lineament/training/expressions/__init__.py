@@ -1,0 +1,1 @@
+"""Learning the networks that read the eyes and the mouth."""

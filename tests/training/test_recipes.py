@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +12,10 @@ from lineament.training.recipe import Recipe, read_recipe
 
 @pytest.mark.parametrize("name", lineament_models.NAMES)
 def test_shipped_weights_come_from_the_shipped_recipes(name):
-    assert Recipe.model_validate_json(model(name).recipe) == read_recipe(name)
+    shipped = model(name)
+    expressions = json.loads(shipped.expressions.recipe) if shipped.expressions else None
+    recipe = json.loads(shipped.recipe) | {"expressions": expressions}
+    assert Recipe.model_validate(recipe) == read_recipe(name)
 
 
 @pytest.mark.parametrize(

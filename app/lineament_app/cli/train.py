@@ -29,24 +29,42 @@ def train(
         str | None,
         typer.Option(help="A model whose networks to continue, in place of pretraining."),
     ] = None,
+    model_labels: Annotated[
+        list[Path] | None,
+        typer.Option(help="A teacher's labels, for pupils and blendshapes. It may be repeated."),
+    ] = None,
+    eye_patches: Annotated[
+        Path | None,
+        typer.Option(help="A folder with `open` and `closed` eyes, to go with --model-labels."),
+    ] = None,
+    add_to: Annotated[
+        str | None,
+        typer.Option(help="A model to keep, training only what --model-labels teach."),
+    ] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Train a model. Networks resume from OUT.checkpoint if a run was cut short."""
+    from lineament.errors import InputError
     from lineament.model.files import load_model, save_model
     from lineament.outputs.files import check_free, check_writable
     from lineament.training import train as training
     from lineament.training.data.backgrounds import Backgrounds
     from lineament.training.data.datasets import read_dataset
     from lineament.training.data.validation import split_datasets
+    from lineament.training.expressions.teaching import Teaching
     from lineament.training.recipe import read_recipe
 
+    if (eye_patches or add_to) and not model_labels:
+        raise InputError("--eye-patches and --add-to need --model-labels.")
     settings = read_recipe(recipe)
+    teaching = Teaching(settings, model_labels, eye_patches) if model_labels else None
+    model = load_model(add_to) if add_to else None
     faces = [read_dataset(path) for path in datasets]
     faceless = Backgrounds(backgrounds or [])
     first_model = load_model(start_from) if start_from else None
     inputs = [*datasets, Path(recipe), *faceless.paths]
     inputs += [face.image for dataset in faces for face in dataset]
-    inputs += [Path(start_from)] if start_from else []
+    inputs += [Path(name) for name in (start_from, add_to, *(model_labels or ())) if name]
     check_free(out, inputs, overwrite)
     check_writable(out.parent)
 
@@ -55,18 +73,32 @@ def train(
         used = len(split.training)
         held_out = len(split.validation)
         say(f"Training on {used} faces of {path}, with {held_out} held out for validation.")
+    if settings.expressions and not teaching:
+        say("Without --model-labels, the model will read no pupils, gaze or blendshapes.")
+    training_faces = [split.training for split in splits]
+    checkpoint = out.with_name(out.name + ".checkpoint")
     with bars() as progress:
-        model = training.train(
-            datasets=[split.training for split in splits],
+        model = model or training.train(
+            datasets=training_faces,
             recipe=settings,
-            checkpoint=out.with_name(out.name + ".checkpoint"),
+            checkpoint=checkpoint,
             progress=progress,
             backgrounds=faceless,
             start_from=first_model,
         )
+        agreement = None
+        if teaching:
+            model, agreement = teaching.add_to(model, training_faces, checkpoint, progress)
         save_model(model, out)
         say(f"Saved {out}")
-        _validate(model, datasets, splits, progress)
+        if agreement:
+            say(
+                f"Against the teacher, on {agreement.faces} held-out faces: the pupils are "
+                f"{agreement.pupil_error:.2f}% of their distance off, and the blendshapes "
+                f"correlate by {agreement.correlation:.3f}."
+            )
+        if not add_to:
+            _validate(model, datasets, splits, progress)
 
 
 def _validate(

@@ -60,11 +60,8 @@ def train(
     Networks are saved at `checkpoint` as they train, and resumed from there. They begin as those
     of `start_from`, if it is given.
     """
-    if (recipe.network or recipe.scout) and find_spec("torch") is None:
-        raise InputError(
-            "This recipe has learned filters or a scout, which need PyTorch: run it with "
-            "`uv run --extra train lineament train`, or choose `--recipe hog`."
-        )
+    if recipe.network or recipe.scout:
+        require_torch()
     for number in range(len(datasets)):
         if recipe.mix.repeats_of(number) == 0:
             message = "This recipe's cascade does not train on dataset %d: see its `mix`."
@@ -79,6 +76,14 @@ def train(
     model = trainer.calibrated(trainer.cascade(filters), scout)
     model = trainer.with_pose_correction(model)
     return replace(trainer.with_other_methods(model), scout=scout)
+
+
+def require_torch() -> None:
+    if find_spec("torch") is None:
+        raise InputError(
+            "This recipe has networks, which need PyTorch: run it with "
+            "`uv run --extra train lineament train`, or choose `--recipe hog`."
+        )
 
 
 class ModelTrainer:
@@ -196,7 +201,7 @@ class ModelTrainer:
             track_from=recipe.track_from,
             keep_best=recipe.keep_best,
             confidence=Confidence.unsure(len(stages) - recipe.track_from),
-            recipe=recipe.model_dump_json(),
+            recipe=recipe.model_dump_json(exclude={"expressions"}),  # they keep their own
         )
 
     def _check_images(self) -> None:

@@ -168,10 +168,10 @@ class CropCutter:
         weights[_PUPIL_WEIGHT] = 1 - (1 - _GUESS) * values[SHUT]
         if _SHUT_GAP < gap < _OPEN_GAP:
             weights[SHUT] = _GUESS
-        if np.isnan(face.shapes[0]):
-            weights[STATES:] = 0
-        else:
+        if face.has_teacher:
             values[STATES:] = face.shapes[own]
+        else:
+            weights[STATES:] = 0
 
         if pasted_shut is not None:
             weights[[GAP, *_OF_THE_LIDS, _PUPIL_WEIGHT]] = 0
@@ -193,7 +193,7 @@ class CropCutter:
 
     def _mouth_targets(self, face: TaughtFace, picture: Picture) -> tuple[Floats, float]:
         """A face that the teacher missed is mostly in profile, and is taught to read as resting."""
-        if np.isnan(face.shapes[0]) or picture.visible[INNER_LIPS].mean() < _OUT_OF_VIEW:
+        if not face.has_teacher or picture.visible[INNER_LIPS].mean() < _OUT_OF_VIEW:
             return self.resting[_MOUTH], _GUESS
         return face.shapes[_MOUTH], 1
 

@@ -1,9 +1,10 @@
 """What is known of each face's eyes and expression: from people's landmarks, and from a teacher."""
 
-import zipfile
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,31 +37,56 @@ class TaughtFace:
     tells_visibility: bool = False
     """Its dataset marks covered points, so that a point which is not marked surely shows."""
 
+    @property
+    def has_teacher(self) -> bool:
+        return not np.isnan(self.shapes[0])
 
-def read_model_labels(path: Path, face_space: FaceSpace) -> list[TaughtFace]:
-    """The faces of a file that `models/label_faces.py` wrote."""
+
+class ModelLabels(NamedTuple):
+    """A teacher's, with a row for each face. Lengths are in pixels."""
+
+    files: list[Path]
+    points: Floats
+    pupils: Floats
+    gaps: Floats
+    shapes: Floats
+
+
+def read_model_labels(path: Path) -> ModelLabels:
+    """A file that `models/label_faces.py` wrote."""
     try:
         with np.load(path, allow_pickle=False) as table:
             files = [path.parent / str(name) for name in table["files"]]
-            points = table["points"].astype(np.float32).reshape(len(files), POINTS, 2)
-            pupils = table["pupils"].reshape(len(files), 2, 2)
-            gaps = table["lid_gaps"].reshape(len(files), 2)
-            shapes = np.column_stack([table[name].reshape(len(files)) for name in SHAPES])
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+            labels = ModelLabels(
+                files=files,
+                points=table["points"].astype(np.float32).reshape(len(files), POINTS, 2),
+                pupils=table["pupils"].reshape(len(files), 2, 2),
+                gaps=table["lid_gaps"].reshape(len(files), 2),
+                shapes=np.column_stack([table[name].reshape(len(files)) for name in SHAPES]),
+            )
+        is_finite = all(np.isfinite(values).all() for values in labels[1:])
+    except Exception as error:  # zip, zlib and NumPy each fail in their own ways
         raise InputError(f"Cannot read {path} as model labels: {error}.") from error
-    if not all(np.isfinite(values).all() for values in (points, pupils, gaps, shapes)):
-        raise InputError(f"The model labels {path} hold values that are not finite.")
-    gaps = gaps / face_space.width(points)[:, None] - _TEACHER_EXTRA_GAP
-    pupils = face_space.upright(pupils, by=points)
-    shapes = _even_handed(shapes)
+    if not (files and is_finite):
+        raise InputError(f"The model labels {path} are empty, or not all finite.")
+    for file in files:
+        if not os.path.isfile(file):
+            raise InputError(f"The model labels {path} name {file}, which is not there.")
+    return labels
+
+
+def taught_faces(labels: ModelLabels, face_space: FaceSpace) -> list[TaughtFace]:
+    gaps = labels.gaps / face_space.width(labels.points)[:, None] - _TEACHER_EXTRA_GAP
+    pupils = face_space.upright(labels.pupils, by=labels.points)
+    shapes = _even_handed(labels.shapes)
     return [
         TaughtFace(
-            face=LabelledFace(image=file, points=points[index]),
+            face=LabelledFace(image=file, points=labels.points[index]),
             gaps=gaps[index],
             pupils=pupils[index],
             shapes=shapes[index],
         )
-        for index, file in enumerate(files)
+        for index, file in enumerate(labels.files)
     ]
 
 

@@ -34,7 +34,9 @@ _MAGNIFICATION = 5
 
 def draw_heat(canvas: Canvas, face: Face) -> None:
     if step := face.fit.shown_step:
-        heat_map(canvas, step)
+        heat_map(canvas, step.response_maps)
+        if pupil_maps := face.pupil_maps:
+            heat_map(canvas, pupil_maps)
 
 
 def _colour(canvas: Canvas, face: Face) -> Colour:

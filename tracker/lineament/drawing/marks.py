@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from lineament.arrays import Floats, Image, Ints
 from lineament.drawing.canvas import HEAT, SKY, VERMILION, Canvas, Colour, size_of
 from lineament.drawing.map_sheet import contrasted
-from lineament.fitters.base import Step
 from lineament.measures.face import Face
+from lineament.responses.scene import ResponseMaps
 from lineament.shapes import scheme
 
 Mask = NDArray[np.bool_]
@@ -113,13 +113,13 @@ def landmark_dots(
     canvas.dots(points[drawn], colours[drawn], radius)
 
 
-def heat_map(canvas: Canvas, step: Step) -> None:
+def heat_map(canvas: Canvas, response_maps: ResponseMaps) -> None:
     """All the maps where they lie. Where they overlap, the strongest shows."""
-    pixels_per_unit = _HEAT_PIXELS_PER_CELL / step.response_maps.spacing
-    sheet, origin = _upright_heat(step, pixels_per_unit)
+    pixels_per_unit = _HEAT_PIXELS_PER_CELL / response_maps.spacing
+    sheet, origin = _upright_heat(response_maps, pixels_per_unit)
     height, width = sheet.shape
     corners = np.array([[0, 0], [width, 0], [0, height], [width, height]], np.float32)
-    placed = canvas.place(step.response_maps.to_image((corners + origin) / pixels_per_unit))
+    placed = canvas.place(response_maps.to_image((corners + origin) / pixels_per_unit))
     left, top = placed.min(axis=0).clip(0, size_of(canvas.image)).astype(int)
     right, bottom = placed.max(axis=0).clip(0, size_of(canvas.image)).astype(int)
     region = canvas.image[top:bottom, left:right]
@@ -133,16 +133,16 @@ def heat_map(canvas: Canvas, step: Step) -> None:
     region[:] = cv2.blendLinear(colours, region, opacity, 1 - opacity)
 
 
-def _upright_heat(step: Step, pixels_per_unit: float) -> tuple[Image, Ints]:
+def _upright_heat(response_maps: ResponseMaps, pixels_per_unit: float) -> tuple[Image, Ints]:
     """One grey picture of all the maps, and where its top left lies from the face's centre."""
-    side = step.maps.shape[-1] * _HEAT_PIXELS_PER_CELL
-    centres = step.response_maps.centres.clip(-_FARTHEST_MAP, _FARTHEST_MAP) * pixels_per_unit
+    side = response_maps.maps.shape[-1] * _HEAT_PIXELS_PER_CELL
+    centres = response_maps.centres.clip(-_FARTHEST_MAP, _FARTHEST_MAP) * pixels_per_unit
     corners = (centres - (side - 1) / 2).round().astype(int)
     origin = corners.min(axis=0)
     width, height = np.ptp(corners, axis=0) + side
     sheet = np.zeros((height, width), np.uint8)
 
-    maps_as_channels = contrasted(step.maps).transpose(1, 2, 0).copy()
+    maps_as_channels = contrasted(response_maps.maps).transpose(1, 2, 0).copy()
     enlarged = cv2.resize(maps_as_channels, (side, side)).transpose(2, 0, 1)
     fade = np.hanning(side + 2)[1:-1] ** 0.5
     tiles = (enlarged * (255 * np.outer(fade, fade))).astype(np.uint8)

@@ -59,6 +59,18 @@ _ROWS = (
         draw="lineament.drawing.layers:draw_axes",
     ),
     Overlay(
+        name="gaze",
+        label="Gaze",
+        summary="A line from each open eye, the way that it looks.",
+        draw="lineament.drawing.eyes:draw_gaze",
+    ),
+    Overlay(
+        name="pupils",
+        label="Pupils",
+        summary="A dot on the pupil of each open eye.",
+        draw="lineament.drawing.eyes:draw_pupils",
+    ),
+    Overlay(
         name="difference",
         label="GFRM's move",
         summary="DFRM's shape in orange, GFRM's in blue, and the move magnified 5 times.",

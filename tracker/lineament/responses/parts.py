@@ -13,12 +13,11 @@ from lineament.shapes.scheme import OUTER_LIPS, POINTS
 from lineament.shapes.similarity import FaceSpace
 
 # The framing, in face widths. Stored models rely on it.
-EYE_WIDTH = 0.38
-"""Of an eye with its brow."""
+_EYE_WIDTH = 0.39  # with its brow
 _MOUTH_WIDTH = 0.58
-_EYE_RISE = 0.06  # of a crop's middle above the eye's, to take in the brow
+_EYE_RISE = 0.1  # of a crop's middle above the eye's, to take in the brow
 _EYE_INSET = 0.02  # towards the nose
-_REACH = 0.72  # from the face's centre, of the region that holds all three parts
+_REACH = 0.75  # from the face's centre, of the region that holds all three parts
 
 EYE_CORNERS = ((36, 39), (45, 42))
 """Of the image's left eye, and of its right: the outer, then the inner."""
@@ -97,7 +96,7 @@ def _place_parts(shapes: Buffer, placement_matrix: Buffer, placements: Buffer) -
         x = (points[outer, 0] + points[inner, 0]) / 2
         y = (points[outer, 1] + points[inner, 1]) / 2
         offset = complex(-_EYE_INSET if eye else _EYE_INSET, -_EYE_RISE)
-        _set_placement(placements[eye], turn * EYE_WIDTH, complex(x, y) + turn * offset)
+        _set_placement(placements[eye], turn * _EYE_WIDTH, complex(x, y) + turn * offset)
     lips = 0j
     for point in range(_FIRST_LIP, _FIRST_LIP + _LIP_POINTS):
         lips += complex(points[point, 0], points[point, 1]) / _LIP_POINTS

@@ -12,7 +12,7 @@ _MAP_WEIGHT = 0.01
 _VISIBILITY_WEIGHT = 0.01
 _TARGET_REACH = 2  # cells; beyond them, a landmark's Gaussian is negligible
 
-_PUPIL_WEIGHT = 4.0
+_PUPIL_WEIGHT = 7.0
 _STATE_WEIGHTS = {SHUT: 0.5, HIDDEN: 0.5, GAP: 3.0}  # against 1 for a blendshape
 
 # Sizes are in octaves above the scout's face width, and distances in its cells.

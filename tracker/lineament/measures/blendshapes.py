@@ -10,7 +10,7 @@ from lineament.arrays import Floats, Ints
 from lineament.backends.cpu.compiler import clamp, kernel
 from lineament.measures.base import Channel, Context, Measure, Values
 from lineament.measures.smoothing import frames_to_follow, gain
-from lineament.shapes.blendshapes import SHAPES
+from lineament.shapes.blendshapes import EYE_SHAPES, SHAPES, SHARED_BY_BOTH_EYES
 from lineament.tracking.observation import Observation
 
 _UNRESPONSIVE = ("jawForward", "jawLeft", "jawRight", "mouthClose")
@@ -18,13 +18,21 @@ _UNRESPONSIVE = ("jawForward", "jawLeft", "jawRight", "mouthClose")
 BLENDSHAPES = tuple(sorted(set(SHAPES).difference(_UNRESPONSIVE)))
 """The names that a face has."""
 
-_NOISE = 0.1  # a change of this size is followed at once; a far smaller one is noise
+_NOISE = 0.06  # a change of this size is followed at once; a far smaller one is noise
 _HIGHEST_NEUTRAL = 0.7  # so that what is left of a shape's range is not stretched into noise
 
-# Each blendshape is the mean of two of `SHAPES`: one from each eye, or else the same one twice.
-_SOURCES = np.array(
-    [(SHAPES.index(name), len(SHAPES) - 1 - SHAPES[::-1].index(name)) for name in BLENDSHAPES]
-)
+_MOVING_TOGETHER = ("eyeLookUp", "eyeLookDown", SHARED_BY_BOTH_EYES)
+
+
+def _sources(name: str) -> tuple[int, int]:
+    """The two of `SHAPES` whose mean a blendshape is: one of each eye, or the same one twice."""
+    index = SHAPES.index(name)
+    if name.startswith(_MOVING_TOGETHER):
+        return index % len(EYE_SHAPES), index % len(EYE_SHAPES) + len(EYE_SHAPES)
+    return index, index
+
+
+_SOURCES = np.array([_sources(name) for name in BLENDSHAPES])
 
 
 class Blendshapes(Measure):

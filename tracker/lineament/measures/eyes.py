@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from lineament.measures.base import Channel, Context, Measure, Values
 from lineament.measures.gaps import CHART, eye_gaps, share
+from lineament.measures.partial_blinks import PartialBlinks
 from lineament.responses import reading
 from lineament.tracking.observation import Observation
 
@@ -25,6 +26,12 @@ _SHUTS_ABOVE = 0.5
 _OPENS_BELOW = 0.2
 _HIDES_ABOVE = 0.6
 _SHOWS_BELOW = 0.4
+# The eyes of a small face are a blur, which must look more surely shut.
+_SMALL_FACE_PIXELS = (50, 90)
+_SMALL_FACE_DOUBT = 0.35
+
+_LONG_SHUT_SECONDS = 0.4
+_FLICKER_SECONDS = 0.11
 
 # Read from the landmarks, for a model with no expression networks. Gaps are in eye spans.
 _TYPICAL_LANDMARK_GAP = 0.085
@@ -95,26 +102,48 @@ class EyeStates(Measure):
 
     def __init__(self) -> None:
         self._states = (OPEN, OPEN)
+        self._partial_blinks = PartialBlinks()
+        self._shut_seconds = 0.0
+        self._open_seconds = 0.0
 
     def update(self, observation: Observation, values: Values, context: Context) -> tuple[str, str]:
         was_left, was_right = self._states
         if observation.reading:
             left, right = observation.reading.eyes.tolist()
-            self._states = (_state(left, was_left), _state(right, was_right))
+            doubt = _SMALL_FACE_DOUBT * (1 - share(observation.spot.width, *_SMALL_FACE_PIXELS))
+            states = (_state(left, was_left, doubt), _state(right, was_right, doubt))
         else:
             left, right = values["eye_openness"]
-            self._states = (_landmark_state(left, was_left), _landmark_state(right, was_right))
+            states = (_landmark_state(left, was_left), _landmark_state(right, was_right))
+        if not self._is_flicker(states, observation.seconds):
+            self._states = states
+        openness = max(values["eye_openness"])
+        if self._partial_blinks.update(observation, openness, _is_blinking(self._states)):
+            return SHUT, SHUT
         return self._states
+
+    def _is_flicker(self, states: tuple[str, str], seconds: float) -> bool:
+        """Whether eyes that have long been shut have seemed open too briefly to be believed."""
+        if _is_blinking(states):
+            self._shut_seconds += seconds
+            self._open_seconds = 0.0
+            return False
+        self._open_seconds += seconds
+        is_brief = seconds > 0 and self._open_seconds < _FLICKER_SECONDS
+        if is_brief and self._shut_seconds > _LONG_SHUT_SECONDS:
+            return True
+        self._shut_seconds = 0.0
+        return False
 
     @staticmethod
     def numbers(value: tuple[str, str]) -> Sequence[float]:
         return [eye == state for state in (SHUT, HIDDEN) for eye in value]
 
 
-def _state(states: Sequence[float], before: str) -> str:
+def _state(states: Sequence[float], before: str, doubt: float) -> str:
     if states[reading.HIDDEN] > (_SHOWS_BELOW if before == HIDDEN else _HIDES_ABOVE):
         return HIDDEN
-    if states[reading.SHUT] > (_OPENS_BELOW if before == SHUT else _SHUTS_ABOVE):
+    if states[reading.SHUT] > (_OPENS_BELOW if before == SHUT else _SHUTS_ABOVE + doubt):
         return SHUT
     return OPEN
 
@@ -131,5 +160,8 @@ class Blinking(Measure):
     channels = (Channel("blinking", decimals=0),)
 
     def update(self, observation: Observation, values: Values, context: Context) -> bool:
-        states = values["eye_states"]
-        return SHUT in states and OPEN not in states
+        return _is_blinking(values["eye_states"])
+
+
+def _is_blinking(states: tuple[str, str]) -> bool:
+    return SHUT in states and OPEN not in states

@@ -6,7 +6,7 @@ from lineament.arrays import Buffer, Floats, Image, as_rows
 from lineament.backends.cpu.backend import CpuBackend
 from lineament.backends.cpu.compiler import kernel
 from lineament.backends.cpu.crops import place, standardise, warp
-from lineament.backends.cpu.regions import cut_regions
+from lineament.backends.cpu.regions import cut_region
 from lineament.backends.layers import Architecture
 from lineament.responses.scene import Scene
 from lineament.shapes.scheme import OUTER_LIPS, POINTS
@@ -17,7 +17,7 @@ _EYE_WIDTH = 0.39  # with its brow
 _MOUTH_WIDTH = 0.58
 _EYE_RISE = 0.1  # of a crop's middle above the eye's, to take in the brow
 _EYE_INSET = 0.02  # towards the nose
-_REACH = 0.75  # from the face's centre, of the region that holds all three parts
+_MARGIN = 0.04  # around the parts, so that their edges have neighbours to be sampled between
 
 EYE_CORNERS = ((36, 39), (45, 42))
 """Of the image's left eye, and of its right: the outer, then the inner."""
@@ -69,9 +69,12 @@ def _cut_parts(
     eyes: Buffer,
     mouth: Buffer,
 ) -> None:
-    shapes = points.reshape(1, POINTS, 2)
-    cut_regions(pixels, channels, shapes, placement_matrix, _REACH, pyramids, regions)
-    _place_parts(shapes, placement_matrix, placements)
+    face_width = _place_parts(points.reshape(1, POINTS, 2), placement_matrix, placements)
+    centre_x, reach_x = _bounds(placements, 2, _MARGIN * face_width)
+    centre_y, reach_y = _bounds(placements, 3, _MARGIN * face_width)
+    centre = complex(centre_x, centre_y)
+    reach = complex(reach_x, reach_y)
+    cut_region(pixels, channels, face_width, centre, reach, pyramids[0], regions[0])
     for part in range(len(placements)):
         crop = mouth if part == _MOUTH else eyes[part : part + 1]
         width = mouth_pixels if part == _MOUTH else eye_pixels
@@ -85,8 +88,8 @@ def _cut_parts(
 
 
 @kernel
-def _place_parts(shapes: Buffer, placement_matrix: Buffer, placements: Buffer) -> None:
-    """An eye is placed by its corners alone, which stay still in a blink."""
+def _place_parts(shapes: Buffer, placement_matrix: Buffer, placements: Buffer) -> float:
+    """It returns the face's width. An eye is placed by its corners, which a blink leaves still."""
     face = np.empty((1, 4), np.float32)
     place(shapes, placement_matrix, face, np.empty_like(shapes))
     turn = complex(face[0, 0], face[0, 1])
@@ -101,6 +104,19 @@ def _place_parts(shapes: Buffer, placement_matrix: Buffer, placements: Buffer) -
     for point in range(_FIRST_LIP, _FIRST_LIP + _LIP_POINTS):
         lips += complex(points[point, 0], points[point, 1]) / _LIP_POINTS
     _set_placement(placements[_MOUTH], turn * _MOUTH_WIDTH, lips)
+    return abs(turn)
+
+
+@kernel
+def _bounds(placements: Buffer, column: int, margin: float) -> tuple[float, float]:
+    """The middle of all the parts, and how far they reach from it, along one axis."""
+    low = np.inf
+    high = -np.inf
+    for placement in placements:
+        reach = (abs(placement[0]) + abs(placement[1])) / 2 + margin
+        low = min(low, placement[column] - reach)
+        high = max(high, placement[column] + reach)
+    return (low + high) / 2, (high - low) / 2
 
 
 @kernel

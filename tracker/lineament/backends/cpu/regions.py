@@ -132,8 +132,6 @@ def cut_regions(
 
     `pixels` is a frame as `(height, width * channels)`.
     """
-    height = pixels.shape[0]
-    width = pixels.shape[1] // channels
     for face in range(len(shapes)):
         flat = shapes[face].reshape(-1)
         placement = np.zeros(4, f32)
@@ -141,21 +139,37 @@ def cut_regions(
             for index in range(len(flat)):
                 placement[row] += placement_matrix[row, index] * flat[index]
         face_width = clamp(np.hypot(placement[0], placement[1]), _NARROWEST_FACE, _WIDEST_FACE)
-        step = 1
-        while 2 * face_width > REGION * step and 2 * step <= min(width, height):
-            step *= 2
-        left, columns = _extent(placement[2], widths * face_width, step, width)
-        top, rows = _extent(placement[3], widths * face_width, step, height)
-        region = regions[face]
-        for index, value in enumerate((left, top, step, columns, rows)):
-            region[index] = value
+        centre = complex(placement[2], placement[3])
+        reach = complex(widths * face_width, widths * face_width)
+        cut_region(pixels, channels, face_width, centre, reach, pyramids[face], regions[face])
 
-        pyramid = pyramids[face]
-        _read_region(pixels, channels, region, pyramid)
-        for level in range(1, LEVELS):
-            source = pyramid[LEVEL_TOP[level - 1] :]
-            source_left = LEVEL_LEFT[level - 1]
-            out_left = LEVEL_LEFT[level]
-            for y in range(rows >> level):
-                out = pyramid[LEVEL_TOP[level] + y, out_left : out_left + (columns >> level)]
-                _halve_row(source[2 * y, source_left:], source[2 * y + 1, source_left:], out)
+
+@kernel
+def cut_region(
+    pixels: Buffer,
+    channels: int,
+    face_width: float,
+    centre: complex,
+    reach: complex,
+    pyramid: Buffer,
+    region: Buffer,
+) -> None:
+    """Fill one region and its pyramid, as finely as a face that is this many pixels wide needs."""
+    height = pixels.shape[0]
+    width = pixels.shape[1] // channels
+    step = 1
+    while 2 * face_width > REGION * step and 2 * step <= min(width, height):
+        step *= 2
+    left, columns = _extent(centre.real, reach.real, step, width)
+    top, rows = _extent(centre.imag, reach.imag, step, height)
+    for index, value in enumerate((left, top, step, columns, rows)):
+        region[index] = value
+
+    _read_region(pixels, channels, region, pyramid)
+    for level in range(1, LEVELS):
+        source = pyramid[LEVEL_TOP[level - 1] :]
+        source_left = LEVEL_LEFT[level - 1]
+        out_left = LEVEL_LEFT[level]
+        for y in range(rows >> level):
+            out = pyramid[LEVEL_TOP[level] + y, out_left : out_left + (columns >> level)]
+            _halve_row(source[2 * y, source_left:], source[2 * y + 1, source_left:], out)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lineament.arrays import Floats, Ints
+from lineament.arrays import Floats
 from lineament.backends.cpu.compiler import clamp, kernel
 from lineament.measures.base import Channel, Context, Measure, Values
 from lineament.measures.smoothing import frames_to_follow, gain
@@ -19,7 +19,8 @@ BLENDSHAPES = tuple(sorted(set(SHAPES).difference(_UNRESPONSIVE)))
 """The names that a face has."""
 
 _NOISE = 0.06  # a change of this size is followed at once; a far smaller one is noise
-_HIGHEST_NEUTRAL = 0.7  # so that what is left of a shape's range is not stretched into noise
+_FULL_BLINK = 0.65  # the networks, like their teacher, read no more than this of a shut eye
+_NARROWEST_RANGE = 0.3  # so that what a high neutral leaves of a shape is not stretched into noise
 
 _MOVING_TOGETHER = ("eyeLookUp", "eyeLookDown", SHARED_BY_BOTH_EYES)
 
@@ -33,6 +34,7 @@ def _sources(name: str) -> tuple[int, int]:
 
 
 _SOURCES = np.array([_sources(name) for name in BLENDSHAPES])
+_FULL = np.array([_FULL_BLINK if name.startswith("eyeBlink") else 1 for name in BLENDSHAPES])
 
 
 class Blendshapes(Measure):
@@ -50,13 +52,13 @@ class Blendshapes(Measure):
             return {}
         neutral = reading.resting if context.neutral_shapes is None else context.neutral_shapes
         frames = frames_to_follow(observation.seconds, context.settings.smoothing)
-        shapes = _steady_shapes(reading.shapes, neutral, _SOURCES, frames, self._steady)
+        shapes = _steady_shapes(reading.shapes, neutral, frames, self._steady)
         return dict(zip(BLENDSHAPES, shapes.tolist(), strict=True))
 
     def recentred(self, context: Context) -> Context:
         if not self._steady.any():  # its model reads none
             return context
-        neutral = np.minimum(self._steady, np.float32(_HIGHEST_NEUTRAL))
+        neutral = self._steady.copy()
         neutral.flags.writeable = False  # as the model's own is, so that one kernel serves both
         return replace(context, neutral_shapes=neutral)
 
@@ -71,16 +73,17 @@ class Blendshapes(Measure):
 
 @kernel
 def _steady_shapes(
-    raw: Floats, neutral: Floats, sources: Ints, frames: float, steady: Floats
+    raw: Floats, neutral: Floats, frames: float, steady: Floats
 ) -> Floats:
     """Bring `steady` up to date, and return each blendshape's share of the way from neutral."""
     for shape in range(len(raw)):
         move = raw[shape] - steady[shape]
         steady[shape] += move * gain(move * move, _NOISE, frames)
-    shapes = np.empty(len(sources))
-    for shape in range(len(sources)):
-        first, second = sources[shape]
+    shapes = np.empty(len(_SOURCES))
+    for shape in range(len(_SOURCES)):
+        first, second = _SOURCES[shape]
         value = (steady[first] + steady[second]) / 2
         rest = (neutral[first] + neutral[second]) / 2
-        shapes[shape] = clamp((value - rest) / (1 - rest), 0.0, 1.0)
+        reach = max(_FULL[shape] - rest, _NARROWEST_RANGE)
+        shapes[shape] = clamp((value - rest) / reach, 0.0, 1.0)
     return shapes

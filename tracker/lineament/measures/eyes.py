@@ -7,6 +7,7 @@ from lineament.measures.base import Channel, Context, Measure, Values
 from lineament.measures.gaps import CHART, eye_gaps, share
 from lineament.measures.partial_blinks import PartialBlinks
 from lineament.responses import reading
+from lineament.responses.parts import EYE_CORNERS
 from lineament.tracking.observation import Observation
 
 OPEN = "open"
@@ -29,6 +30,8 @@ _SHOWS_BELOW = 0.4
 # The eyes of a small face are a blur, which must look more surely shut.
 _SMALL_FACE_PIXELS = (50, 90)
 _SMALL_FACE_DOUBT = 0.35
+
+_COVERED_CORNER = 0.3  # in `point_confidence`
 
 _LONG_SHUT_SECONDS = 0.4
 _FLICKER_SECONDS = 0.11
@@ -107,18 +110,14 @@ class EyeStates(Measure):
         self._open_seconds = 0.0
 
     def update(self, observation: Observation, values: Values, context: Context) -> tuple[str, str]:
-        was_left, was_right = self._states
-        if observation.reading:
-            left, right = observation.reading.eyes.tolist()
-            doubt = _SMALL_FACE_DOUBT * (1 - share(observation.spot.width, *_SMALL_FACE_PIXELS))
-            states = (_state(left, was_left, doubt), _state(right, was_right, doubt))
-        else:
-            left, right = values["eye_openness"]
-            states = (_landmark_state(left, was_left), _landmark_state(right, was_right))
+        openness = values["eye_openness"]
+        states = (
+            _state(observation, 0, openness[0], self._states[0]),
+            _state(observation, 1, openness[1], self._states[1]),
+        )
         if not self._is_flicker(states, observation.seconds):
             self._states = states
-        openness = max(values["eye_openness"])
-        if self._partial_blinks.update(observation, openness, _is_blinking(self._states)):
+        if self._partial_blinks.update(observation, max(openness), _is_blinking(self._states)):
             return SHUT, SHUT
         return self._states
 
@@ -140,17 +139,30 @@ class EyeStates(Measure):
         return [eye == state for state in (SHUT, HIDDEN) for eye in value]
 
 
-def _state(states: Sequence[float], before: str, doubt: float) -> str:
-    if states[reading.HIDDEN] > (_SHOWS_BELOW if before == HIDDEN else _HIDES_ABOVE):
+def _state(observation: Observation, eye: int, openness: float, before: str) -> str:
+    if observation.reading is None:
+        if _has_no_corners(observation, eye):
+            return HIDDEN
+        threshold = _OPENS_ABOVE_OPENNESS if before == SHUT else _SHUTS_BELOW_OPENNESS
+        return SHUT if openness < threshold else OPEN
+    chances = observation.reading.eyes
+    if chances.item(eye, reading.HIDDEN) > (_SHOWS_BELOW if before == HIDDEN else _HIDES_ABOVE):
         return HIDDEN
-    if states[reading.SHUT] > (_OPENS_BELOW if before == SHUT else _SHUTS_ABOVE + doubt):
+    shut = chances.item(eye, reading.SHUT)
+    if shut > _OPENS_BELOW and (before == SHUT or shut > _shuts_above(observation.spot.width)):
         return SHUT
-    return OPEN
+    return HIDDEN if _has_no_corners(observation, eye) else OPEN
 
 
-def _landmark_state(openness: float, before: str) -> str:
-    threshold = _OPENS_ABOVE_OPENNESS if before == SHUT else _SHUTS_BELOW_OPENNESS
-    return SHUT if openness < threshold else OPEN
+def _shuts_above(face_width: float) -> float:
+    return _SHUTS_ABOVE + _SMALL_FACE_DOUBT * (1 - share(face_width, *_SMALL_FACE_PIXELS))
+
+
+def _has_no_corners(observation: Observation, eye: int) -> bool:
+    """Whether the fit sees neither of an eye's corners, as of the far eye of a profile."""
+    confidence = observation.fit.point_confidence
+    outer, inner = EYE_CORNERS[eye]
+    return confidence.item(outer) < _COVERED_CORNER and confidence.item(inner) < _COVERED_CORNER
 
 
 class Blinking(Measure):

@@ -21,9 +21,11 @@ from lineament.tracking.observation import Observation
 _PUPIL_NOISE = 0.012  # eye spans
 _GAZE_NOISE_DEGREES = 5.0
 
-# How far an eye is turned in the head when its `eyeLook` shape reads 1.
-_DEGREES_ACROSS = 35.0
-_DEGREES_DOWN = 30.0
+# From `eyeLook` shapes to an eye's turn. In photographs most people look at the camera, so their
+# eyes undo their head's turn: these are fitted to the commonest reading at each turn of the head.
+_DEGREES_ACROSS = 26.0
+_DEGREES_DOWN = 47.0
+_DOWN_WHEN_LEVEL = 0.08
 
 _IN, _OUT, _UP, _DOWN = (EYE_SHAPES.index(f"eyeLook{way}") for way in ("In", "Out", "Up", "Down"))
 _SHAPES_PER_EYE = len(EYE_SHAPES)
@@ -108,7 +110,7 @@ def _steady_turn(
     down = use_left * (left[_DOWN] - left[_UP]) + use_right * (right[_DOWN] - right[_UP])
     eyes = use_left + use_right
     yaw_move = _DEGREES_ACROSS * across / eyes - angles[0]
-    pitch_move = _DEGREES_DOWN * down / eyes - angles[1]
+    pitch_move = _DEGREES_DOWN * (down / eyes - _DOWN_WHEN_LEVEL) - angles[1]
     followed = gain(yaw_move**2 + pitch_move**2, _GAZE_NOISE_DEGREES, frames)
     angles[0] += followed * yaw_move
     angles[1] += followed * pitch_move

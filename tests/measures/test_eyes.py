@@ -127,7 +127,9 @@ def test_eyes_behind_sunglasses_are_hidden_and_do_not_blink():
 
 def test_gaze_and_look_shapes_go_the_way_that_the_pupils_do(data):
     faces = [face for face in tracked(data / "clips/eye_movements.mp4") if face.gaze]
-    offsets = np.array([face.pupils.mean(0) - face.points[[36, 39, 42, 45]].mean(0) for face in faces])
+    offsets = np.array(
+        [face.pupils.mean(0) - face.points[[36, 39, 42, 45]].mean(0) for face in faces]
+    )
     assert np.corrcoef(-offsets[:, 0], [face.eye_turn.yaw for face in faces])[0, 1] > 0.85
     assert np.corrcoef(offsets[:, 1], [face.eye_turn.pitch for face in faces])[0, 1] > 0.5
     leftmost = min(faces, key=lambda face: -face.gaze.yaw)
@@ -144,7 +146,9 @@ def test_a_mirror_swaps_the_sides(data):
         assert mirrored.gaze == pytest.approx((-face.gaze.yaw, face.gaze.pitch), abs=5)
         back = np.abs(mirrored.pupils[::-1] - (frame.image.shape[1] - 1, 0))
         assert np.abs(back - face.pupils).max() < 0.015 * eye_span(face.points)
-        changes = [face.blendshapes[name] - mirrored.blendshapes[opposite(name)] for name in BLENDSHAPES]
+        changes = [
+            face.blendshapes[name] - mirrored.blendshapes[opposite(name)] for name in BLENDSHAPES
+        ]
         assert np.abs(changes).mean() < 0.04
 
 
@@ -201,6 +205,8 @@ def reader():
 @given(st.sampled_from([0, 1e-3, 1, 1e4, 1e30, np.nan]), st.floats(-2000, 2000), st.integers(1, 60))
 def test_any_shape_in_any_image_reads_as_shares(scale, shift, side):
     points = np.float32(scale * mirror(model("default").face_space.mean) + shift)
-    reading = reader().read(np.ascontiguousarray(HEAD[200 : 200 + side, :side]), np.ascontiguousarray(points))
+    reading = reader().read(
+        np.ascontiguousarray(HEAD[200 : 200 + side, :side]), np.ascontiguousarray(points)
+    )
     for values in (reading.eyes, reading.shapes, reading.maps):
         assert ((values >= 0) & (values <= 1)).all()

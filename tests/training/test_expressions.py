@@ -36,7 +36,9 @@ def painted(glance, gaping):
     """The portrait with both pupils moved sideways and perhaps a black mouth, and those pupils."""
     image = portrait().copy()
     points = portrait_fit().points
-    pupils = np.array([points[eye].mean(axis=0).round() + (glance, 0) for eye in (LEFT_EYE, RIGHT_EYE)])
+    pupils = np.array(
+        [points[eye].mean(axis=0).round() + (glance, 0) for eye in (LEFT_EYE, RIGHT_EYE)]
+    )
     for x, y in pupils.astype(int).tolist():
         cv2.ellipse(image, (x - glance, y), (8, 4), 0, 0, 360, (230, 230, 230), -1)
         cv2.circle(image, (x, y), 3, (0, 0, 0), -1)

@@ -190,7 +190,13 @@ class Tracker:
         size = image.shape[1], image.shape[0]
         for clock in (0.0, USUAL_STEP_SECONDS):
             seen = Observation(
-                id=0, fit=fit, spot=spot, frame_size=size, clock=clock, seconds=clock, reading=reading
+                id=0,
+                fit=fit,
+                spot=spot,
+                frame_size=size,
+                clock=clock,
+                seconds=clock,
+                reading=reading,
             )
             measurer.update(Sightings(observations=[seen], clock=clock, shot=0, afresh=False))
         self.follower.warm_up(image)

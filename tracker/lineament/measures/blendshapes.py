@@ -72,9 +72,7 @@ class Blendshapes(Measure):
 
 
 @kernel
-def _steady_shapes(
-    raw: Floats, neutral: Floats, frames: float, steady: Floats
-) -> Floats:
+def _steady_shapes(raw: Floats, neutral: Floats, frames: float, steady: Floats) -> Floats:
     """Bring `steady` up to date, and return each blendshape's share of the way from neutral."""
     for shape in range(len(raw)):
         move = raw[shape] - steady[shape]

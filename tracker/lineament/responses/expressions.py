@@ -14,8 +14,8 @@ from lineament.backends.cpu.backend import CpuBackend
 from lineament.backends.cpu.compiler import clamp, exponential, kernel
 from lineament.backends.layers import Architecture
 from lineament.backends.layout import LARGEST_LOGIT
-from lineament.errors import ModelError
 from lineament.backends.network import Network
+from lineament.errors import ModelError
 from lineament.responses.parts import PartCropper
 from lineament.responses.reading import STATES, Reading
 from lineament.shapes.blendshapes import EYE_SHAPES, MOUTH_SHAPES, SHAPES

@@ -7,7 +7,8 @@ import numpy as np
 
 from lineament.arrays import Floats, Image
 from lineament.fitters.base import Fit
-from lineament.responses.expressions import ExpressionReader, Reading
+from lineament.responses.expressions import ExpressionReader
+from lineament.responses.reading import Reading
 from lineament.shapes.scheme import JAW
 from lineament.shapes.spot import Spot
 from lineament.tracking.aligner import Aligner

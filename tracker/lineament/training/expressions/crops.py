@@ -136,9 +136,7 @@ class CropCutter:
                     row += 1
         return eyes, mouths
 
-    def _augmented(
-        self, picture: Picture, rng: np.random.Generator
-    ) -> tuple[Picture, bool | None]:
+    def _augmented(self, picture: Picture, rng: np.random.Generator) -> tuple[Picture, bool | None]:
         """With whether the eyes that were pasted over its own are shut, or None if none were."""
         shut = None
         eyes_show = picture.visible[[*LEFT_EYE, *RIGHT_EYE]].all()

@@ -25,15 +25,17 @@ _NARROWEST_GAP = 0.2
 _SURELY_OPEN_BELOW = 0.2  # the chance that it is shut or hidden
 _SHUTS_ABOVE = 0.5
 _OPENS_BELOW = 0.2
+_BARELY_OPENS_BELOW = 0.05  # while its openness is no more than this:
+_BARELY_OPEN = 0.4
 _HIDES_ABOVE = 0.6
 _SHOWS_BELOW = 0.4
 # The eyes of a small face are a blur, which must look more surely shut.
 _SMALL_FACE_PIXELS = (50, 90)
-_SMALL_FACE_DOUBT = 0.35
+_SMALL_FACE_DOUBT = 0.42
 
 _COVERED_CORNER = 0.3  # in `point_confidence`
 
-_LONG_SHUT_SECONDS = 0.4
+_LONG_SHUT_SECONDS = 0.3
 _FLICKER_SECONDS = 0.11
 
 # Read from the landmarks, for a model with no expression networks. Gaps are in eye spans.
@@ -149,7 +151,11 @@ def _state(observation: Observation, eye: int, openness: float, before: str) -> 
     if chances.item(eye, reading.HIDDEN) > (_SHOWS_BELOW if before == HIDDEN else _HIDES_ABOVE):
         return HIDDEN
     shut = chances.item(eye, reading.SHUT)
-    if shut > _OPENS_BELOW and (before == SHUT or shut > _shuts_above(observation.spot.width)):
+    if before == SHUT:
+        threshold = _OPENS_BELOW if openness > _BARELY_OPEN else _BARELY_OPENS_BELOW
+    else:
+        threshold = _shuts_above(observation.spot.width)
+    if shut > threshold:
         return SHUT
     return HIDDEN if _has_no_corners(observation, eye) else OPEN
 

@@ -8,7 +8,7 @@ from lineament.tracking.observation import Observation
 
 # In the openness of the wider eye.
 _OPEN = 0.85
-_DEEP_ENOUGH = 0.6
+_DEEP_ENOUGH = 0.5
 _RISE = 0.1
 
 _LONGEST_FALL_SECONDS = 0.3

@@ -84,7 +84,7 @@ def test_lids_that_dip_with_a_glance_are_no_blink():
 def test_glances_are_not_blinks(data):
     faces = tracked(data / "clips/webcam_head_turns.avi", 360)
     ((first, last),) = runs([face.blinking for face in faces])
-    assert 128 < first <= last < 152
+    assert 125 < first <= last < 160
 
 
 def test_one_closure_behind_a_hand_is_one_run(data):

@@ -81,7 +81,8 @@ KINDS = {
         Model,
         (
             "frame", "shape_model", "stages", "track_from", "keep_best", "confidence", "recipe",
-            "holistic", "sdm", "pct_scorers", "pct_start", "scout", "pose_correction", "expressions",
+            "holistic", "sdm", "pct_scorers", "pct_start", "scout", "pose_correction",
+            "expressions",
         ),
         renamed={"frame": "face_space"},
     ),

@@ -58,9 +58,12 @@ def window_picture(window: Window) -> None:
     window.hint.button.click()
     window.transport.channel.setCurrentText("roll")
     window.plots.setCurrentIndex(2)
-    state.session.seek(0)
-    wait_until(lambda: state.result.frame.time < 1)
-    wait_until(lambda: state.result.frame.time > 7.3)
+    state.session.set_paused(True)
+    state.session.seek(1)
+    for frame in range(30, 222):  # by steps, so that a busy computer makes the same picture
+        wait_until(lambda frame=frame: state.result.frame.index == frame)
+        state.session.step(forwards=True)
+    wait_until(lambda: "dropped" not in window.status_line.rate.text())
     picture = PIL.Image.fromqpixmap(window.grab()).convert("RGB")
     picture.save(HERE / "window.png", optimize=True)
 

@@ -55,8 +55,8 @@ try:
     assert window.plots.rows[-1]["mouth_width"] == window.state.face.mouth_width
     assert window.plots.tabText(window.plots.count() - 1) == "Smile, eye spans"
     assert window.overlays.switches["white"].isVisible()
-    assert window.recording.switches["face-counts"].isVisible()
-    assert window.tracking.method.findData("twin") >= 0
+    assert window.recording.switches["face-counts"].isVisibleTo(window.recording)
+    assert window.method.method.findData("twin") >= 0
 finally:
     window.close()
 """

@@ -18,7 +18,7 @@ def face():
     return with_values(
         found,
         blendshapes=dict.fromkeys(BLENDSHAPES, 0.0),
-        camera_gaze=None,
+        gaze=None,
         eye_states=("open",) * 2,
     )
 
@@ -51,7 +51,7 @@ def test_every_blendshape_has_a_bar_on_its_own_side(face):
 
 def test_the_rays_go_where_the_eyes_look(face):
     left, right, down = (
-        where_they_differ(face, with_values(face, camera_gaze=Gaze(*angles)))
+        where_they_differ(face, with_values(face, gaze=Gaze(*angles)))
         for angles in ((30, 0), (-30, 0), (0, 30))
     )
     assert left[0] + 10 < down[0] < right[0] - 10

@@ -88,6 +88,9 @@ def test_no_message_outlives_its_cause(launch, until, still, tmp_path, monkeypat
     assert "only under GFRM" in window.overlays.reason.text()
     window.act["refine"].trigger()
     assert not window.overlays.reason.isVisible()
+    window.act["layer gaze"].trigger()
+    window.state.configure(model="hog")
+    until(lambda: "reads no gaze" in window.overlays.reason.text())
 
 
 def test_the_hint_is_for_the_first_run_alone(launch):

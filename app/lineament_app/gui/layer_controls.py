@@ -12,6 +12,7 @@ from lineament_app.gui.state import INSPECTOR_LAYERS, State
 from lineament_app.gui.widgets import label, tipped
 
 _COLUMNS = 2
+_EYE_LAYERS = {"gaze", "pupils"}
 
 
 class LayerControls(QGroupBox):
@@ -53,4 +54,7 @@ def reason_against_layers(state: State) -> str:
         return "The grey ones are for live video."
     if "difference" in state.layers and not METHODS[state.status.settings.method].refines:
         return f"{OVERLAYS['difference'].label} shows only under GFRM: press G."
+    tracker = state.status.tracker
+    if state.layers & _EYE_LAYERS and tracker and tracker.model.expressions is None:
+        return "This model reads no gaze or pupils."
     return ""

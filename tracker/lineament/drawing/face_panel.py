@@ -81,12 +81,7 @@ def _triangles() -> Ints:
 def _head(face: Face, size: Size, colour: Colour, mirror: bool) -> Image:
     """As the camera sees it, but always at one size and place."""
     solid = face.points3d
-    distance = solid[:, 2].mean()
-
-    def seen(points: Floats) -> Floats:
-        return points[..., :2] * distance / points[..., 2:]
-
-    flat = seen(solid)
+    flat = solid[:, :2] * solid[:, 2].mean() / solid[:, 2:]
     scale = min(size) / _VIEW_MILLIMETRES
     linear = np.diag([-scale if mirror else scale, scale])
     middle = (flat.min(axis=0) + flat.max(axis=0)) / 2
@@ -100,10 +95,10 @@ def _head(face: Face, size: Size, colour: Colour, mirror: bool) -> Image:
             corners = _fixed(canvas, flat[opening])
             cv2.fillPoly(canvas.image, [corners], BACKGROUND, cv2.LINE_AA, _FRACTION_BITS)
     outline(canvas, flat, WHITE, shown=shown)
-    if gaze := face.camera_gaze:
+    if gaze := face.gaze:
         eyes = zip((LEFT_EYE, RIGHT_EYE), face.eye_states, strict=True)
-        for centre in (solid[eye].mean(axis=0) for eye, state in eyes if state == "open"):
-            ray = seen(np.array([centre, centre + _GAZE_MILLIMETRES * np.array(gaze.direction)]))
+        for centre in (flat[eye].mean(axis=0) for eye, state in eyes if state == "open"):
+            ray = np.array([centre, centre + _GAZE_MILLIMETRES * np.array(gaze.direction[:2])])
             canvas.lines(ray, YELLOW, 2, edged=True)
             canvas.dots(ray[:1], [YELLOW], _PUPIL_MILLIMETRES * scale)
     return canvas.image

@@ -17,7 +17,7 @@ from lineament.sources.frames import Frame
 from lineament.sources.labels import LabelFolder, read_pts
 from lineament.tracking.aligner import Aligner
 
-_TIMED_FITS = 3
+_TIMED_FITS = 7
 _FARTHEST_LABELS = 0.5  # in face sizes; labels that lie further off are another face's
 
 

@@ -1,6 +1,6 @@
 """Eyes and expression, beside Face Landmarker: `uv run tests/benchmarks/expressions.py [SUITE ...]`.
 
-The suites are pupils, blinks, cases, smiles, agreement, jitter, turns and speed. MODEL in the environment picks a model.
+The suites are pupils, hidden, blinks, cases, smiles, agreement, jitter, turns and speed. MODEL in the environment picks a model.
 """
 
 import csv
@@ -8,7 +8,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import cv2
@@ -78,6 +78,21 @@ def pupils():
         print(
             f"pupils, {name}: {np.mean(worse <= 0.025):.1%} within 0.025, {np.mean(worse <= 0.05):.1%} within 0.05, {np.isnan(worse).sum()} missed"
         )
+
+
+def hidden():
+    """What eyes read as, by what MERL-RAV's labellers say of all six of their points."""
+    states = defaultdict(Counter)
+    for face in read_dataset(DATA / "aflw/test"):
+        for found in lineament.align(read_image(face.image), model=MODEL, device="cpu"):
+            if np.nanmean(np.abs(found.points - face.points)) < 0.1 * np.ptp(found.points[:, 1]):
+                for marks, state in zip(
+                    face.visibility[36:48].reshape(2, 6), found.eye_states, strict=True
+                ):
+                    if np.ptp(marks) == 0:
+                        states[("turned away", "covered", "in view")[marks[0]]][state] += 1
+    for label, counts in states.items():
+        print(f"eyes that are {label}: {dict(counts)}")
 
 
 def smiles():
@@ -156,7 +171,10 @@ def report_agreement(clip, ours, theirs):
     both = np.isfinite(ours["jawOpen"] + theirs["jawOpen"])
     scores = {}
     for name, values in theirs.items():
-        if not name.startswith("pupil") and values[both].std() > 0.05:
+        if (
+            name.startswith(("brow", "cheek", "eye", "jaw", "mouth", "nose"))
+            and values[both].std() > 0.05
+        ):
             responds = name in ours and ours[name][both].std() > 0
             scores[name] = np.corrcoef(values[both], ours[name][both])[0, 1] if responds else 0
     looks = min(score for name, score in scores.items() if name.startswith("eyeLook"))
@@ -167,6 +185,14 @@ def report_agreement(clip, ours, theirs):
         "  under 0.8:",
         ", ".join(f"{name} {score:.2f}" for name, score in scores.items() if score < 0.8),
     )
+
+
+def gaze_of(theirs):
+    """Face Landmarker has no gaze: this is its head's turn plus its `eyeLook` shapes, at our scale."""
+    look = {name.removeprefix("eyeLook"): values for name, values in theirs.items()}
+    across = (look["OutRight"] - look["InRight"] + look["InLeft"] - look["OutLeft"]) / 2
+    down = (look["DownRight"] - look["UpRight"] + look["DownLeft"] - look["UpLeft"]) / 2
+    return theirs["yaw"] + 26 * across + 1j * (theirs["pitch"] + 47 * down)
 
 
 def jitter():
@@ -186,12 +212,12 @@ def jitter():
             looks = [value for shape, value in change.items() if shape.startswith("eyeLook")]
             changes[f"blendshapes, {name}"].append(np.mean(list(change.values())))
             changes[f"eyeLook shapes, {name}"].append(np.mean(looks))
-            if name == "ours":
-                changes["gaze in degrees, ours"].append(
-                    np.abs(np.diff(found["gaze_yaw"] + 1j * found["gaze_pitch"])[15:]).mean()
-                )
+            gaze = (
+                found["gaze_yaw"] + 1j * found["gaze_pitch"] if name == "ours" else gaze_of(found)
+            )
+            changes[f"gaze in degrees, {name}"].append(np.abs(np.diff(gaze[15:])).mean())
     for name, values in sorted(changes.items()):
-        print(f"jitter of {name}: {np.nanmedian(values):.4f}")
+        print(f"jitter of {name}: {np.nanmedian(values):.5f}")
 
 
 def turns():
@@ -224,7 +250,7 @@ def speed():
 if __name__ == "__main__":
     suites = {
         suite.__name__: suite
-        for suite in (pupils, blinks, cases, smiles, agreement, jitter, turns, speed)
+        for suite in (pupils, hidden, blinks, cases, smiles, agreement, jitter, turns, speed)
     }
     for chosen in sys.argv[1:] or suites:
         suites[chosen]()

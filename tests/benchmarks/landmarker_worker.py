@@ -28,6 +28,8 @@ with vision.FaceLandmarker.create_from_options(options) as tracker, np.load(fram
         row = {"seconds": time.perf_counter() - began}
         if found.face_landmarks:
             row |= {shape.category_name: shape.score for shape in found.face_blendshapes[0]}
+            forward = found.facial_transformation_matrixes[0][:3, 2]
+            row["yaw"], row["pitch"] = -np.degrees(np.arctan2(forward[:2], forward[2]))
             for side, point in (("left", 468), ("right", 473)):
                 row[f"pupil_{side}_x"] = found.face_landmarks[0][point].x * rgb.shape[1] - 0.5
                 row[f"pupil_{side}_y"] = found.face_landmarks[0][point].y * rgb.shape[0] - 0.5

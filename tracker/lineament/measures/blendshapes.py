@@ -18,7 +18,8 @@ _UNRESPONSIVE = ("jawForward", "jawLeft", "jawRight", "mouthClose")
 BLENDSHAPES = tuple(sorted(set(SHAPES).difference(_UNRESPONSIVE)))
 """The names that a face has."""
 
-_NOISE = 0.06  # a change of this size is followed at once; a far smaller one is noise
+_NOISE = 0.04  # a change of twice this is followed at once; a far smaller one is noise
+_PACE = 0.4  # against that of the points
 _FULL_BLINK = 0.65  # the networks, like their teacher, read no more than this of a shut eye
 _NARROWEST_RANGE = 0.3  # so that what a high neutral leaves of a shape is not stretched into noise
 
@@ -76,7 +77,7 @@ def _steady_shapes(raw: Floats, neutral: Floats, frames: float, steady: Floats) 
     """Bring `steady` up to date, and return each blendshape's share of the way from neutral."""
     for shape in range(len(raw)):
         move = raw[shape] - steady[shape]
-        steady[shape] += move * gain(move * move, _NOISE, frames)
+        steady[shape] += move * gain(move * move, _NOISE, _PACE * frames)
     shapes = np.empty(len(_SOURCES))
     for shape in range(len(_SOURCES)):
         first, second = _SOURCES[shape]

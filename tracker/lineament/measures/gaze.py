@@ -17,9 +17,10 @@ from lineament.shapes.blendshapes import EYE_SHAPES
 from lineament.shapes.gaze import Gaze, gaze_of
 from lineament.tracking.observation import Observation
 
-# A move of this size is followed at once; a far smaller one is noise.
+# A move of about this size is followed at once; a far smaller one is noise.
 _PUPIL_NOISE = 0.012  # eye spans
-_GAZE_NOISE_DEGREES = 5.0
+_GAZE_NOISE_DEGREES = 2.0
+_GAZE_PACE = 0.4  # against that of the points
 
 # From `eyeLook` shapes to an eye's turn. In photographs most people look at the camera, so their
 # eyes undo their head's turn: these are fitted to the commonest reading at each turn of the head.
@@ -111,7 +112,7 @@ def _steady_turn(
     eyes = use_left + use_right
     yaw_move = _DEGREES_ACROSS * across / eyes - angles[0]
     pitch_move = _DEGREES_DOWN * (down / eyes - _DOWN_WHEN_LEVEL) - angles[1]
-    followed = gain(yaw_move**2 + pitch_move**2, _GAZE_NOISE_DEGREES, frames)
+    followed = gain(yaw_move**2 + pitch_move**2, _GAZE_NOISE_DEGREES, _GAZE_PACE * frames)
     angles[0] += followed * yaw_move
     angles[1] += followed * pitch_move
     return angles[0], angles[1]

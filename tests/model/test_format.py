@@ -1,8 +1,8 @@
 """Files that earlier versions wrote, which users still have.
 
-`stored/` holds a tiny model with every kind of part, as saved by commit 9261453 (format 1) and by
-0.2.0 (format 2). Its shape models are cut from `hog`'s, and its other weights are random. The files
-are never to be written again: a new format gets a new one.
+`stored/` holds a tiny model with every kind of part, as saved by commit 9261453 (format 1), by
+0.2.0 (format 2) and in format 3. Its shape models are cut from `hog`'s, and its other weights are
+random. The files are never to be written again: a new format gets a new one.
 """
 
 import dataclasses
@@ -21,6 +21,7 @@ from lineament.sources.demo import PORTRAIT_BOX, portrait
 
 FORMAT_1 = Path(__file__).parent / "stored" / "format-1.npz"
 FORMAT_2 = Path(__file__).parent / "stored" / "format-2.npz"
+FORMAT_3 = Path(__file__).parent / "stored" / "format-3.npz"
 RENAMED_SINCE = {"frame": "face_space"}
 
 
@@ -31,7 +32,7 @@ def contents(path):
     return json.loads(arrays.pop("description").tobytes()), arrays
 
 
-@pytest.mark.parametrize("path", [FORMAT_1, FORMAT_2], ids=["1", "2"])
+@pytest.mark.parametrize("path", [FORMAT_1, FORMAT_2, FORMAT_3], ids=["1", "2", "3"])
 def test_every_stored_value_reaches_its_field(path):
     description, arrays = contents(path)
     parts = description["parts"]
@@ -52,7 +53,7 @@ def test_every_stored_value_reaches_its_field(path):
     check({"part": len(parts) - 1}, load_model(path))
 
 
-@pytest.mark.parametrize("path", [FORMAT_1, FORMAT_2], ids=["1", "2"])
+@pytest.mark.parametrize("path", [FORMAT_1, FORMAT_2, FORMAT_3], ids=["1", "2", "3"])
 def test_a_stored_model_runs_every_method_that_it_had(path):
     stored = load_model(path)
     methods = supported_methods(stored)
@@ -67,21 +68,19 @@ def test_format_1_borrows_the_shipped_scout():
     assert np.array_equal(borrowed.weights[0], model("default").scout.weights[0])
 
 
-def test_saving_an_old_model_again_only_adds_empty_keys(tmp_path):
-    save_model(load_model(FORMAT_2), tmp_path / "again.npz")
-    expected_description, expected_arrays = contents(FORMAT_2)
+def test_we_write_exactly_the_newest_stored_format(tmp_path):
+    save_model(load_model(FORMAT_3), tmp_path / "again.npz")
+    expected_description, expected_arrays = contents(FORMAT_3)
     description, arrays = contents(tmp_path / "again.npz")
-    for part, old in zip(description["parts"], expected_description["parts"], strict=True):
-        assert part["kind"] == old["kind"]
-        assert part["fields"] == dict.fromkeys(part["fields"]) | old["fields"]
+    assert description == expected_description
     assert arrays.keys() == expected_arrays.keys()
     for name, array in arrays.items():
         np.testing.assert_array_equal(array, expected_arrays[name], strict=True)
 
 
 def test_the_stored_model_has_every_kind_of_part():
-    description, _ = contents(FORMAT_2)
-    assert {part["kind"] for part in description["parts"]} <= set(KINDS)
+    description, _ = contents(FORMAT_3)
+    assert {part["kind"] for part in description["parts"]} == set(KINDS)
 
 
 @pytest.mark.parametrize("kind", KINDS.values(), ids=list(KINDS))

@@ -241,6 +241,17 @@ def test_hiding_the_picture_while_paused_hides_it_from_the_call_too(device):
     assert not watched.errors
 
 
+def test_a_source_that_is_left_leaves_no_picture_in_the_call(device):
+    with watched_session() as watched:
+        watched.open_paused("demo")
+        sending = Sending(Request(streams={"virtual-camera": 0}), watched.errors.append)
+        watched.session.set_sender("virtual-camera", sending)
+        wait_until(lambda: device.frames and device.frames[-1].std() > 30)
+        watched.session.open(lambda: open_source("missing.mp4"))
+        wait_until(lambda: device.frames[-1].std() < 5)
+    assert not watched.errors
+
+
 @pytest.mark.parametrize("named", [False, True])
 @pytest.mark.parametrize("known_by", ["path", "name"])
 def test_the_device_that_is_read_is_never_written(device, monkeypatch, named, known_by):

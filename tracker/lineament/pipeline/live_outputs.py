@@ -67,10 +67,13 @@ class LiveOutputs:
             self.recording.look = look
         if self._latest and look != self._look:
             self._latest = self._latest._replace(look=look)
-            for name, sender in self._senders.items():
-                if OUTPUTS[name].draws:
-                    sender.send(self._latest)
+            self._redraw(self._latest)
         self._look = look
+
+    def _redraw(self, parcel: Parcel) -> None:
+        for name, sender in self._senders.items():
+            if OUTPUTS[name].draws:
+                sender.send(parcel)
 
     def note_settings(self, settings: Settings) -> None:
         run = self.recording
@@ -102,14 +105,17 @@ class LiveOutputs:
     def leave_source(self) -> None:
         """That ends the recording. The senders stay switched on."""
         self.stop_recording()
+        if latest := self._latest:  # or a call would show its last picture until another comes
+            empty = Look(overlays=frozenset(), picture=False, background=latest.look.background)
+            self._redraw(latest._replace(result=Result(latest.result.frame), look=empty))
         self._latest = None
         self.dropped = 0
 
     def close(self) -> None:
         """Returns once every recording is a finished file."""
-        self.leave_source()
         for sender in self._senders.values():
             sender.stop()
+        self.leave_source()
         self._finisher.shutdown()
         for sender in self._senders.values():
             sender.wait()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import PIL.Image
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -194,6 +195,8 @@ def test_a_much_smaller_picture_is_averaged_and_stays_in_place():
         {"line_width": math.nan},
         {"line_width": "wide"},
         {"overlays": ["hats"]},
+        {"overlays": 5},
+        {"image": PIL.Image.new("RGB", (0, 0))},
         {"faces": [np.zeros((68, 2))]},
         {"faces": None},
         {"image": None},
@@ -203,3 +206,11 @@ def test_a_much_smaller_picture_is_averaged_and_stays_in_place():
 def test_draw_names_a_mistake(mistake):
     with pytest.raises(lineament.LineamentError):
         lineament.draw(**{"image": made_up.PICTURE, "faces": []} | mistake)
+
+
+@pytest.mark.parametrize(("typed", "names"), [("none", []), ("points, box", ["points", "box"])])
+def test_draw_takes_overlays_as_the_command_line_does(typed, names):
+    drawn = [
+        lineament.draw(made_up.PICTURE, made_up.face(), overlays=each) for each in (typed, names)
+    ]
+    assert np.array_equal(*drawn)

@@ -83,6 +83,12 @@ class Settings:
         object.__setattr__(self, name, int(value) if whole else float(value))
 
 
+def listed_in(text: str) -> list[str]:
+    """A comma-separated list. `none` is the empty one."""
+    names = [name.strip() for name in text.split(",") if name.strip() not in ("", "none")]
+    return list(dict.fromkeys(names))
+
+
 def check_choice(kind: str, name: object, choices: Collection[str]) -> None:
     if not (isinstance(name, str) and name in choices):
         raise InputError(f"There is no {kind} {name!r}: choose from {', '.join(choices)}.")

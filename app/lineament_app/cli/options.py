@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import BadParameter, Option
 
 from lineament.fitters.methods import METHODS
-from lineament.settings import DEVICES, LIMITS, MAIN_FACE_RULES, check_choice
+from lineament.settings import DEVICES, LIMITS, MAIN_FACE_RULES, check_choice, listed_in
 from lineament_models import NAMES
 
 
@@ -50,12 +50,6 @@ def seconds_in(text: str | float) -> float:
 
 def time_option(help_: str) -> Any:
     return Option(parser=seconds_in, metavar="TIME", help=help_)
-
-
-def listed_in(text: str) -> list[str]:
-    """A comma-separated list. `none` is the empty one."""
-    names = [name.strip() for name in text.split(",") if name.strip() not in ("", "none")]
-    return list(dict.fromkeys(names))
 
 
 def names_in(text: str, known: Collection[str], kind: str) -> list[str]:

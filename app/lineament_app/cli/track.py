@@ -10,9 +10,8 @@ from lineament.drawing.layout import NAMED_SIZES, PANELS, Layout, size_in
 from lineament.drawing.overlays import OVERLAYS
 from lineament.drawing.styles import DEFAULT_STYLE, STYLES, THINNEST_LINE, WIDEST_LINE
 from lineament.outputs.table import LOOPBACK, VMC_SHAPES
-from lineament.settings import Settings, check_choice
+from lineament.settings import Settings, check_choice, listed_in
 from lineament_app.cli import options, output_options
-from lineament_app.cli.options import listed_in
 
 _MOST_JOBS = 64
 

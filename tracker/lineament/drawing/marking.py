@@ -11,6 +11,7 @@ from lineament.drawing.styles import DEFAULT_STYLE
 from lineament.errors import InputError
 from lineament.measures.face import Face
 from lineament.result import Result
+from lineament.settings import listed_in
 from lineament.sources.frames import Frame
 from lineament.sources.images import Picture, as_array
 
@@ -31,9 +32,11 @@ def draw(
     listed = list(faces) if isinstance(faces, Iterable) else [faces]
     if not all(isinstance(face, Face) for face in listed):
         raise InputError("The faces to draw must be those that a tracker, or `align`, returned.")
+    if not isinstance(overlays, Iterable | None):
+        raise InputError(f"The overlays must be a list of names, not {overlays!r}.")
     look = Look().styled(
         style,
-        overlays=overlays.split(",") if isinstance(overlays, str) else overlays,
+        overlays=listed_in(overlays) if isinstance(overlays, str) else overlays,
         colour=colour,
         line_width=line_width,
         labels=labels,

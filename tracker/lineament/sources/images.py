@@ -70,6 +70,8 @@ def as_array(picture: Picture) -> Image:
     if isinstance(picture, PIL.Image.Image):
         if problem := too_large(*picture.size):
             raise InputError(f"The image is too large: {problem}.")
+        if 0 in picture.size:
+            raise InputError("The image has no pixels.")
         try:
             return as_shown(picture)
         except PILLOW_ERRORS as error:  # it may not have been decoded yet

@@ -11,12 +11,14 @@ import pytest
 
 import lineament
 import made_up
-from doors import command, names_in, times_of
+from doors import ON_CPU, command, names_in, times_of
 from fake_sources import make_video
 from helpers import frames_of, scene
 from lineament.outputs.files import OutputFile
 from lineament.outputs.video_writer import VideoWriter
 from lineament.outputs.yuv import yuv420
+from lineament.pipeline.export import Export
+from lineament.pipeline.request import Request
 
 HEAD = scene((160, 120, 1), size=(320, 240))
 
@@ -124,6 +126,18 @@ def test_pictures_of_stills_and_of_a_video(clip):
     assert Path("out/photos/b-annotated.png").read_text() == "retouched"
     track("photos/b.png", "--images", "out/photos", "--overwrite", "--size", "square")
     assert cv2.imread("out/photos/b-annotated.png").shape == (1080, 1080, 3)
+
+
+@pytest.mark.parametrize("own_files", [[], ["clip-000001.jpg"]])
+def test_a_cancelled_export_takes_back_the_pictures_that_it_added(clip, own_files):
+    for name in own_files:
+        Path("out").mkdir()
+        Path("out", name).write_text("mine")
+    request = Request(paths={"images": Path("out")})
+    export = Export(str(clip), ON_CPU, request, lambda share: share > 0.3 and export.cancel())
+    report = export.run()
+    assert (report.frames > 2, report.whole, report.saved) == (True, False, ())
+    assert names_in("out") == own_files if own_files else not Path("out").exists()
 
 
 def test_pictures_never_replace_an_input_or_each_other():

@@ -80,6 +80,9 @@ class Sink(ABC):
     def close(self) -> None:  # noqa: B027 (not every sink holds something)
         """Finish the output. It is called once, also after a write has failed."""
 
+    def discard(self) -> None:  # noqa: B027 (a single file is its run's to remove)
+        """Once closed, remove the files that it added to a folder."""
+
     @property
     def has_written(self) -> bool:
         """Whether this run stored anything at the target's path."""

@@ -1,5 +1,6 @@
 """Annotated pictures in a folder: one for each still, or for each frame of a video."""
 
+import contextlib
 import os
 import re
 from collections import Counter
@@ -31,13 +32,15 @@ class ImageFolder(ThreadedSink):
             raise OutputError(f"{folder} holds the originals: give the annotated pictures another.")
         self._composer = Composer(target.options.layout)
         self._stems = Counter(path.stem.casefold() for path in source.paths)
-        self._written = 0
+        self._is_folder_new = not os.path.exists(folder)
+        self._added: list[Path] = []
+        self._replaced = 0
         self._kept: set[Path] = set()
         super().__init__(target)
 
     @property
     def has_written(self) -> bool:
-        return self._written > 0
+        return bool(self._added or self._replaced)
 
     def lacks(self, picture: Path) -> bool:
         is_still = isinstance(self.target.source, Stills)
@@ -50,6 +53,13 @@ class ImageFolder(ThreadedSink):
                 f"Kept {len(self._kept)} annotated pictures that were in {self.target.path} "
                 "already. --overwrite replaces them."
             )
+
+    def discard(self) -> None:
+        while self._added:
+            self._added.pop().unlink(missing_ok=True)
+        if self._is_folder_new:
+            with contextlib.suppress(OSError):  # someone else has put a file there
+                self.target.path.rmdir()
 
     def _keeps(self, path: Path) -> bool:
         if os.path.lexists(path) and not self.target.options.overwrite:
@@ -79,5 +89,9 @@ class ImageFolder(ThreadedSink):
             check_free(path, namesakes, overwrite=True)
             size = options.layout.size or size_of(entry.result.frame.image)
             image = self._composer.compose(entry.result, entry.look, size)
+            is_new = not os.path.lexists(path)
             write_file(path, cv2.imencode(path.suffix, image)[1].tobytes(), options.overwrite)
-            self._written += 1
+            if is_new:
+                self._added.append(path)
+            else:
+                self._replaced += 1

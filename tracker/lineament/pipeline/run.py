@@ -185,6 +185,8 @@ class Run:
                 self._reservation.finish(self._account())
             elif self.frames:
                 self._reservation.abandon(self._account(error))
+                if self.request.all_or_nothing:
+                    written = self._discard(written)
         except Exception as raised:
             error = error or raised
         finally:
@@ -204,6 +206,12 @@ class Run:
             notes=tuple(self._notes),
             error=error,
         )
+
+    def _discard(self, names: list[str]) -> list[str]:
+        """Returns those of the outputs of which something is left."""
+        for name in names:
+            self._stored[name].discard()
+        return [name for name in names if self._stored[name].has_written]
 
     def _damage(self) -> list[str]:
         return self.source.problems[self._earlier_problems :]

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from helpers import frames_of
 from lineament.drawing.look import Look
+from lineament.outputs.table import OUTPUTS
 from lineament.pipeline.playthrough import Span
 
 
@@ -49,6 +50,9 @@ def test_a_recording_takes_the_stages_style_and_its_own_layout(launch, until, cl
     form.line_width.setValue(4)
     assert window.state.look == Look().styled("landmarks", background="blue", line_width=4)
     assert form.styles.currentIndex() == -1
+    custom = form.styles.grab().toImage()
+    form.styles.setPlaceholderText("")
+    assert form.styles.grab().toImage() != custom, "it says that the style is custom"
     choose(window.recording.frame_dialog.layout_form.sizes, "480p")
     window.recording.switches["side_by_side"].setChecked(True)
     window.recording.toggle()
@@ -59,6 +63,39 @@ def test_a_recording_takes_the_stages_style_and_its_own_layout(launch, until, cl
     assert image.shape == (480, 854, 3)
     assert np.abs(image[:, :420] - np.array((255, 0, 0))).max() < 6, "the original is hidden too"
     assert image[:, 430:].std(axis=(0, 1)).max() > 10
+
+
+def test_a_hidden_picture_stays_so_in_any_style_and_is_never_recorded_unsaid(launch, until, still):
+    window = launch(still)
+    styles = window.styling.form.styles
+    choose(styles, "Keyable")
+    choose(styles, "Clean")
+    assert window.state.look.picture
+    choose(styles, "Keyable")
+    for _ in range(2):
+        window.act["hide"].trigger()
+    for style in ("Bold", "Technical"):
+        choose(styles, style)
+        assert not window.state.look.picture
+    window.recording.switches["clean"].setChecked(True)
+    window.recording.toggle()
+    assert "hidden picture" in window.notice.text.text()
+
+
+def test_exported_pictures_never_lie_among_earlier_ones(
+    launch, until, still, tmp_path, monkeypatch
+):
+    window = launch(still)
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
+    dialog = window.exporter.dialog
+    for style in ("Bold", "Landmarks"):
+        window.exporter.choose()
+        choose(dialog.formats, OUTPUTS["images"].label)
+        choose(dialog.style_form.styles, style)
+        dialog.accept()
+        until(lambda: not window.exporter.progress)
+    assert [path.name for path in window.saved] == ["two-annotated", "two-annotated-2"]
+    assert np.median(frames_of(window.saved[1])[0].image) == 0
 
 
 def test_a_sender_goes_to_the_typed_host_which_is_not_remembered(

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QProgressDialog
 
 from lineament.outputs.base import Options
+from lineament.outputs.files import unused
 from lineament.outputs.table import Kind
 from lineament.pipeline.export import Export
 from lineament.pipeline.playthrough import Span
@@ -49,11 +50,13 @@ class Exporter(QObject):
         output, suffix = self.dialog.format
         folder = self._recording.folder
         options = self.dialog.options()
+        stem = Path(source.name).stem + ("-annotated" if output.draws else "")
         if output.kind is Kind.FOLDER:
             if name := QFileDialog.getExistingDirectory(self._recording, "Export to", str(folder)):
-                self.start(output.name, Path(name), options, self._span)
+                # Among an earlier export's pictures, those would be kept, whatever they show.
+                path = unused(Path(name, stem)) if output.draws else Path(name)
+                self.start(output.name, path, options, self._span)
             return
-        stem = Path(source.name).stem + ("-annotated" if output.draws else "")
         name, _ = QFileDialog.getSaveFileName(
             self._recording, "Export", str(folder / (stem + suffix)), f"{output.label} (*{suffix})"
         )

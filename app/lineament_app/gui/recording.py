@@ -26,6 +26,7 @@ _SWITCHES = {
     "clean": ("No overlays", "The frames as they came, with their table, to annotate later"),
     "constant_rate": ("Constant frame rate", "For video editors that dislike a variable one"),
 }
+_SHOWS_WHAT_IS_HIDDEN = 'This recording holds the hidden picture, because "No overlays" is on.'
 
 
 def default_folder() -> Path:
@@ -81,6 +82,8 @@ class RecordingControls(QGroupBox):
         options = replace(self.options(), microphone=self.sound.microphone)
         is_clean = "clean" in wanted
         if is_clean:
+            if not self._state.look.picture:
+                self._state.failed.emit(_SHOWS_WHAT_IS_HIDDEN)
             wanted.add("csv")
             options = replace(options, look=Look(overlays=frozenset()), layout=Layout())
         outputs = [output for output in self._usable_outputs() if output.name in wanted]

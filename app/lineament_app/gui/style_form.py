@@ -78,7 +78,10 @@ class StyleForm(QWidget):
         self.changed.emit(look)
 
     def _choose_style(self) -> None:
-        self._announce(self._look.styled(self.styles.currentData()))
+        """A picture that is hidden, and not just replaced by a colour, stays hidden."""
+        look = self._look.styled(self.styles.currentData())
+        is_hidden = not self._look.picture and self._look.background == Look.background
+        self._announce(replace(look, picture=False) if is_hidden else look)
 
     def _choose_colour(self) -> None:
         colour = _chosen_colour(self.colour, self._look.pen.colour)

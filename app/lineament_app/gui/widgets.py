@@ -63,7 +63,7 @@ class _Combo(QComboBox):
         self.initStyleOption(option)
         metrics = self.fontMetrics()
         room = self.width() - _ARROW_WIDTH
-        text = self.currentText()
+        text = self.currentText() or self.placeholderText()
         if metrics.horizontalAdvance(text) > room:
             text = text.partition(": ")[0]
         option.currentText = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)

@@ -108,7 +108,7 @@ class Window(QMainWindow):
             **{f"layer {name}": partial(state.switch_layer, name) for name in OVERLAYS},
             "mirror": lambda on: state.restyle(mirror=on),
             "follow": self._follow,
-            "hide": lambda on: state.restyle(picture=not on),
+            "hide": lambda on: state.restyle(picture=not on, background=Look.background),
             "whole": self._show_whole,
             "present": self._present,
             "leave": self._leave,

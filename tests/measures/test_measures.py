@@ -14,16 +14,14 @@ from lineament.measures.base import Context
 from lineament.measures.measurer import Measurer
 from lineament.measures.smoothing import smoothed
 from lineament.settings import Settings
-from lineament.shapes.pose import PoseSolver, default_focal_length
+from lineament.shapes.pose import default_focal_length
 from lineament.shapes.scheme import LOWER_LIDS, UPPER_LIDS
 from lineament.shapes.spot import Spot
 from lineament.tracking.observation import Observation, Sightings
 
 
 def new_measurer():
-    return Measurer(
-        Context(settings=Settings(), pose_solver=PoseSolver(model("default").shape_model))
-    )
+    return Measurer(Context(settings=Settings(), pose_solver=model("default").pose_solver()))
 
 
 @given(st.floats(-80, 80), st.sampled_from([1 / 15, 1 / 30, 1 / 60]))

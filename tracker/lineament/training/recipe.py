@@ -108,6 +108,8 @@ class Phase(Table):
     mix: Mix = Mix()
     backgrounds: Share = 0
     """The share of samples that are cut from the backgrounds, if training is given any."""
+    inverted: Share = 0
+    """The share of the filters' samples that are a face upside down, which is to be refused."""
     augmentation: Augmentation = Augmentation()
 
 
@@ -218,6 +220,8 @@ class ConfidenceRecipe(Table):
     """At most the recipe's own."""
     hidden_units: Annotated[int, Field(ge=0, le=1024)] = 0
     """With none, the confidence is linear. Profiles and masks need some."""
+    inverted: Share = 0
+    """The share of its wrong starts that lie upside down on the face's eyes."""
     mix: Mix = Mix()
     augmentation: Augmentation = Augmentation(
         head_turn=0.3,

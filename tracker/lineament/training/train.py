@@ -147,7 +147,7 @@ class ModelTrainer:
             augmenter=self._augmenter(recipe.confidence.mix, recipe.confidence.augmentation),
             lookalikes=self._lookalikes_of(scout),
             count=min(recipe.pictures, recipe.confidence.pictures),
-            hidden_units=recipe.confidence.hidden_units,
+            recipe=recipe.confidence,
             rng=self._rng(_Stream.CONFIDENCE),
             progress=self._progress,
         )

@@ -15,11 +15,11 @@ from lineament.shapes import scheme
 from lineament.training.cascade.errors import point_errors
 from lineament.training.cascade.perceptron import train_perceptron
 from lineament.training.cascade.solvers import logistic_regression
-from lineament.training.cascade.starts import box_start, off_face_start
+from lineament.training.cascade.starts import box_start, inverted_start, off_face_start
 from lineament.training.data.augmentation import Augmenter
 from lineament.training.data.pictures import Picture
 from lineament.training.progress import Progress
-from lineament.training.recipe import Jitter
+from lineament.training.recipe import ConfidenceRecipe, Jitter
 
 # Errors, in % of the face's size. A fit between good and failed teaches nothing.
 _GOOD_ERROR = 13
@@ -67,7 +67,7 @@ def calibrated(
     augmenter: Augmenter,
     lookalikes: Sequence[Picture],
     count: int,
-    hidden_units: int,
+    recipe: ConfidenceRecipe,
     rng: np.random.Generator,
     progress: Progress,
 ) -> Model:
@@ -80,13 +80,17 @@ def calibrated(
         picture = augmenter.draw(index, rng)
         on_face = box_start(face_space, picture.points, _BOX, rng)
         off_face = off_face_start(face_space, picture.points, rng)
+        if recipe.inverted and rng.random() < recipe.inverted:
+            off_face = inverted_start(face_space, picture.points)
         trials += _trials(fitter, model, picture, np.array([on_face, off_face]))
     for picture in lookalikes[:: 1 + len(lookalikes) // (2 * count)]:
         trials += _trials(fitter, model, picture, picture.points[None])
     outcomes = _Outcomes.of(trials)
-    if hidden_units:
-        return replace(model, confidence=_learn_with_hidden_layer(outcomes, hidden_units, rng))
-    return replace(model, confidence=_learn_linear(outcomes, progress))
+    if recipe.hidden_units:
+        confidence = _learn_with_hidden_layer(outcomes, recipe.hidden_units, rng)
+    else:
+        confidence = _learn_linear(outcomes, progress)
+    return replace(model, confidence=confidence)
 
 
 def _trials(fitter: Dfrm, model: Model, picture: Picture, starts: Floats) -> Iterator[_Trial]:

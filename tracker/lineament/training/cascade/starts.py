@@ -5,8 +5,11 @@ import numpy as np
 from lineament.arrays import Floats
 from lineament.backends.layout import PITCH, RIGID, SCALE, X
 from lineament.shapes.boxes import shape_in_box, typical_box
+from lineament.shapes.scheme import LEFT_EYE, RIGHT_EYE
 from lineament.shapes.similarity import FaceSpace, as_complex, as_points
 from lineament.training.recipe import Jitter, Ranges
+
+_EYES = [*LEFT_EYE, *RIGHT_EYE]
 
 
 def jittered(
@@ -42,6 +45,14 @@ def off_face_start(face_space: FaceSpace, truth: Floats, rng: np.random.Generato
     centre = centre + turn * direction * rng.uniform(0.3 + size / 2, 1.0)
     roll = np.exp(1j * rng.normal(0, 1))
     return as_points(as_complex(face_space.mean) * turn * size * roll + centre)
+
+
+def inverted_start(face_space: FaceSpace, truth: Floats) -> Floats:
+    """The mean shape upside down on the face's eyes, where its hair could pass for a mask."""
+    turn, _ = face_space.place(truth)
+    mean = as_complex(face_space.mean)
+    eyes = as_complex(truth)[_EYES].mean()
+    return as_points(eyes - turn * (mean - mean[_EYES].mean()))
 
 
 def perturbed(params: Floats, ranges: Ranges, rng: np.random.Generator) -> Floats:

@@ -13,7 +13,7 @@ from lineament.responses.scene import Cropper, Scene
 from lineament.shapes.scheme import MIRRORED, mirror
 from lineament.shapes.similarity import FaceSpace
 from lineament.training.cascade.errors import face_size
-from lineament.training.cascade.starts import box_start, jittered
+from lineament.training.cascade.starts import box_start, inverted_start, jittered
 from lineament.training.data.augmentation import Augmenter
 from lineament.training.data.pictures import Picture
 from lineament.training.recipe import Jitter
@@ -44,12 +44,14 @@ class FilterSamples:
         augmenter: Augmenter,
         lookalikes: list[Picture],
         lookalike_share: float,
+        inverted_share: float,
         face_space: FaceSpace,
         architecture: Architecture,
     ) -> None:
         self._augmenter = augmenter
         self._lookalikes = lookalikes
         self._lookalike_share = lookalike_share
+        self._inverted_share = inverted_share
         self._face_space = face_space
         self._scene = Scene(CpuBackend(), face_space, 1)
         self._cropper = Cropper(self._scene, architecture.face_width, architecture.crop)
@@ -66,7 +68,10 @@ class FilterSamples:
         index = int(rng.integers(len(self._augmenter.pictures)))
         if rng.random() < _OFF_FACE_SHARE:
             return self._augmenter.draw_faceless(index, rng)
-        return self._augmenter.draw(index, rng)
+        picture = self._augmenter.draw(index, rng)
+        if self._inverted_share and rng.random() < self._inverted_share:
+            return Picture.faceless(picture.image, inverted_start(self._face_space, picture.points))
+        return picture
 
     def _batch(self, pictures: list[Picture], rng: np.random.Generator) -> FilterBatch:
         truth = np.array([picture.points for picture in pictures])

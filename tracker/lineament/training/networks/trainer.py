@@ -50,6 +50,7 @@ class NetworkTrainer:
                 augmenter=self._augmenter(phase, _FILTER_FACE_WIDTH),
                 lookalikes=lookalikes if phase.backgrounds else [],
                 lookalike_share=phase.backgrounds,
+                inverted_share=phase.inverted,
                 face_space=self.face_space,
                 architecture=recipe.architecture,
             )

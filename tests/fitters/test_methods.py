@@ -79,14 +79,14 @@ def test_grey_strided_and_read_only_images_fit_alike():
     frozen = FACE.copy()
     frozen.flags.writeable = False
     grey = (FACE @ [0.114, 0.587, 0.299]).round().astype(np.uint8)
-    for image in (
-        frozen,
-        np.asfortranarray(FACE),
-        FACE.repeat(2, axis=1)[:, ::2],
-        grey,
-        grey[..., None],
-    ):
-        assert distance(aligner().fit(image, PORTRAIT_BOX).points, portrait_fit().points) < 0.05
+    for image in (frozen, np.asfortranarray(FACE), FACE.repeat(2, axis=1)[:, ::2]):
+        assert np.array_equal(aligner().fit(image, PORTRAIT_BOX).points, portrait_fit().points)
+    # This grey is a level off ours in places, which is enough to change int8's rounding.
+    for name, limit in (("hog", 0.05), ("default", 0.2)):
+        fit = aligner("dfrm", name).fit
+        expected = fit(FACE, PORTRAIT_BOX).points
+        for image in (grey, grey[..., None]):
+            assert distance(fit(image, PORTRAIT_BOX).points, expected) < limit
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ _NOISE_OF_PARTS = (
     (scheme.RIGHT_EYE, 0.014),
     ([*scheme.OUTER_LIPS, *scheme.INNER_LIPS], 0.018),
 )
-_RATE_AT_REST = 0.12  # per frame
+_RATE_AT_REST = 0.08  # per frame
 _FRAMES_PER_SECOND = 30
 _AT_ONCE = 1e4  # frames
 

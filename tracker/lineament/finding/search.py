@@ -27,12 +27,13 @@ _CLOCK_TOLERANCE = 1e-6
 _LOST_SWEEP_SECONDS = 0.1
 _LOST_PLACES = 2
 
+_NEARLY_UPRIGHT = 0.4  # radians
 _WIDTH_TOLERANCE = 0.85  # the scout may take a face for this much smaller than it is
 
 # Grades of the scout's log-odds.
 _SURE = 1.5  # always checked
-_LIKELY = 0.0  # fitted even if dlib sees no face
-_DOUBTFUL = -1.5  # the least that is checked in a video
+_LIKELY = 0.0  # its own box is better than a faint one of dlib's
+_DOUBTFUL = -1.5  # the least that is checked in a video, or fitted if dlib sees no face
 _FAINT = -2.5  # the least that is checked in a still
 
 # Grades of dlib's score.
@@ -98,21 +99,23 @@ class Search:
         detections = self._sweep_octaves(request) + self._sweep_lost_places(request)
         for detection in self._worth_checking(detections, request):
             self._checks.append(_Check(clock=request.clock, detection=detection))
-            if proposal := self._check(request.image, detection):
-                yield proposal
+            yield from self._check(request.image, detection)
 
-    def _check(self, image: Image, detection: Detection) -> Proposal | None:
+    def _check(self, image: Image, detection: Detection) -> Iterator[Proposal]:
         """dlib's box if it sees the face, and otherwise the scout's or none."""
         spot = detection.spot
         if self._detector:
-            # dlib misses dark, blurred and turned faces, so it cannot rule out a likely one.
-            is_likely = detection.log_odds > _LIKELY
-            least_score = _CLEAR_TO_DLIB if is_likely else _FAINT_TO_DLIB
-            proposal = self._detector.find(image, spot, detection.roll, least_score)
-            if proposal or not is_likely:
-                return proposal
-        box = box_around(spot.x, spot.y, spot.width, detection.roll)
-        return Proposal(box=box, roll=detection.roll)
+            least_score = _CLEAR_TO_DLIB if detection.log_odds > _LIKELY else _FAINT_TO_DLIB
+            if proposal := self._detector.find(image, spot, detection.roll, least_score):
+                yield proposal
+                return
+            # dlib misses dark, blurred and turned faces, so it can rule out only a faint one.
+            if detection.log_odds <= _DOUBTFUL:
+                return
+        # The scout can mistake a profile's roll, and most heads are upright.
+        rolls = [detection.roll, 0.0] if abs(detection.roll) > _NEARLY_UPRIGHT else [detection.roll]
+        for roll in rolls:
+            yield Proposal(box=box_around(spot.x, spot.y, spot.width, roll), roll=roll)
 
     def _sweeper_for(self, scout: Scout) -> Sweeper:
         if self._sweeper is None or self._sweeper.scout is not scout:

@@ -16,6 +16,9 @@ _NOSE_DEPTH = 0.5  # how far the tip lies before those corners, in eye spans
 # How far a fitted point is off, in face widths.
 _POINT_NOISE = 0.008
 _OUTLINE_NOISE = 0.03
+# Near frontal the 3D model is good alone, and only a share of the correction helps.
+_FRONTAL_SHARE = 0.35
+_WHOLLY_CORRECTED_SINE = 0.75
 
 
 @dataclass(frozen=True)
@@ -80,8 +83,7 @@ class PoseSolver:
             modes = model.modes[..., axis]
             weighted = np.linalg.solve(modes.T @ modes + np.diag(noise**2), design).T
             self.weights[axis, ..., axis] = np.linalg.solve(weighted @ design, weighted)
-        if correction:
-            self.weights += correction.weights
+        self._correction = np.array(correction.weights if correction else 0 * self.weights)
         self._placer = model.face_space.placement_matrix
         self._millimetres = _EYE_SPAN_MM / float(eye_span(model.mean))
         self._head_millimetres = self.head * self._millimetres
@@ -101,6 +103,7 @@ class PoseSolver:
             points,
             self._placer,
             self.weights,
+            self._correction,
             centre_x,
             centre_y,
             focal,
@@ -150,6 +153,7 @@ def _solve_pose(
     points: Floats,
     placer: Floats,
     weights: Floats,
+    correction: Floats,
     centre_x: float,
     centre_y: float,
     focal: float,
@@ -157,7 +161,7 @@ def _solve_pose(
     face_millimetres: float,
 ) -> tuple[float, float, float, float, float, float]:
     """Yaw, pitch and roll in degrees, then x, y and z in millimetres."""
-    camera = _affine_camera(points, placer, weights)
+    camera = _affine_camera(points, placer, weights, correction)
     turn, pixels_per_face = _nearest_rotation(camera)
     # The line to the face passes through (x, y, 1).
     x = (camera[0, 3] - centre_x) / focal
@@ -170,27 +174,42 @@ def _solve_pose(
 
 
 @kernel
-def _affine_camera(points: Floats, placer: Floats, weights: Floats) -> Floats:
+def _affine_camera(points: Floats, placer: Floats, weights: Floats, correction: Floats) -> Floats:
     """The `(2, 4)` matrix that best takes the 3D mean shape to `points`."""
     # The weights know how x and y vary on an upright face, so they get it in face units.
     placement = np.empty((1, 4), np.float32)
     upright = np.empty((1, len(points), 2), np.float32)
     place(points.reshape(upright.shape), placer, placement, upright)
     turn = complex(placement[0, 0], placement[0, 1])
-    flat = upright.reshape(-1)
-    rows = weights.reshape(2, 4, -1)
-    camera = np.empty((2, 4))
+    camera = _weighted_sums(weights, upright)
+    change = _weighted_sums(correction, upright)
+    across = camera[0, 0] + change[0, 0]
+    along = camera[0, 2] + change[0, 2]
+    sine_of_yaw = abs(along) / (math.hypot(across, along) + 1e-9)
+    share = min(1.0, max(_FRONTAL_SHARE, sine_of_yaw / _WHOLLY_CORRECTED_SINE))
     for column in range(4):
-        x = np.float32(0)
-        y = np.float32(0)
-        for index in range(len(flat)):
-            x += rows[0, column, index] * flat[index]
-            y += rows[1, column, index] * flat[index]
+        x = camera[0, column] + share * change[0, column]
+        y = camera[1, column] + share * change[1, column]
         turned = complex(x, y) * turn
         camera[0, column] = turned.real
         camera[1, column] = turned.imag
-    camera[:, 3] += placement[0, 2:]
+    for row in range(2):
+        camera[row, 3] += placement[0, 2 + row]
     return camera
+
+
+@kernel
+def _weighted_sums(weights: Floats, upright: Floats) -> Floats:
+    """`(2, 4)`, from the weights of each entry."""
+    flat = upright.reshape(-1)
+    rows = weights.reshape(8, -1)
+    sums = np.empty((2, 4))
+    for row in range(len(rows)):
+        total = np.float32(0)
+        for index in range(len(flat)):
+            total += rows[row, index] * flat[index]
+        sums[row // 4, row % 4] = total
+    return sums
 
 
 @kernel

@@ -20,7 +20,7 @@ OVERHANG = 0.25
 """Face widths by which a face's centre may lie outside the frame."""
 
 _SMALLEST_FACE_PIXELS = 20
-_UNCOVERED_CONFIDENCE = 0.7  # the mean of the inner points'
+_UNCOVERED_CONFIDENCE = 0.85  # the mean of the inner points'
 _SURPRISING_MOVE = 0.12  # face widths; a face that is this far from expected is fitted again
 _FAR_START = 0.13  # face widths, as from a box to a turned head
 _HOPEFUL_CONFIDENCE = 0.02

@@ -32,8 +32,8 @@ _WIDTH_TOLERANCE = 0.85  # the scout may take a face for this much smaller than 
 
 # Grades of the scout's log-odds.
 _SURE = 1.5  # always checked
-_LIKELY = 0.0  # its own box is better than a faint one of dlib's
-_DOUBTFUL = -1.5  # the least that is checked in a video, or fitted if dlib sees no face
+_LIKELY = 0.0  # fitted even if dlib sees no face
+_DOUBTFUL = -1.5  # the least that is checked in a video
 _FAINT = -2.5  # the least that is checked in a still
 
 # Grades of dlib's score.
@@ -99,18 +99,19 @@ class Search:
         detections = self._sweep_octaves(request) + self._sweep_lost_places(request)
         for detection in self._worth_checking(detections, request):
             self._checks.append(_Check(clock=request.clock, detection=detection))
-            yield from self._check(request.image, detection)
+            yield from self._check(request, detection)
 
-    def _check(self, image: Image, detection: Detection) -> Iterator[Proposal]:
+    def _check(self, request: SearchRequest, detection: Detection) -> Iterator[Proposal]:
         """dlib's box if it sees the face, and otherwise the scout's or none."""
         spot = detection.spot
         if self._detector:
             least_score = _CLEAR_TO_DLIB if detection.log_odds > _LIKELY else _FAINT_TO_DLIB
-            if proposal := self._detector.find(image, spot, detection.roll, least_score):
+            if proposal := self._detector.find(request.image, spot, detection.roll, least_score):
                 yield proposal
                 return
-            # dlib misses dark, blurred and turned faces, so it can rule out only a faint one.
-            if detection.log_odds <= _DOUBTFUL:
+            # dlib misses dark, blurred and turned faces, so it cannot rule out a likely one.
+            # A still has no later sweeps, and gets the benefit of more doubt.
+            if detection.log_odds <= (_DOUBTFUL if request.afresh else _LIKELY):
                 return
         # The scout can mistake a profile's roll, and most heads are upright.
         rolls = [detection.roll, 0.0] if abs(detection.roll) > _NEARLY_UPRIGHT else [detection.roll]

@@ -23,7 +23,8 @@ CASES = [
 ]
 MODELS = ["default", "hog", "paper"]
 WARM_UP_FITS = 20
-TIMED_FITS = 200
+TIMED_FITS = 200from lineament.tracking.devices import rounding_allowance
+
 MOST_DIFFERENCE = 0.05  # pixels
 
 
@@ -116,7 +117,7 @@ def compare(clip, method, model, every):
                 by_frame.append(np.inf)
     print(f"{method} {model}. Fits from the same start: {summary(by_fit)}.", end=" ")
     print(f"Frames of separate trackers: {summary(by_frame)}.", flush=True)
-    return np.max(by_fit) <= MOST_DIFFERENCE
+    return np.max(by_fit) <= MOST_DIFFERENCE * rounding_allowance(on_cpu.aligner.model)
 
 
 def main():

@@ -84,14 +84,14 @@ def _checked_fitter(cpu_fitter: Fitter, gpu: Backend, method: str, model: Model)
     starts = _portrait_starts(model)
     (expected,) = cpu_fitter.fit(image, starts, trace=True)
     (found,) = gpu_fitter.fit(image, starts, trace=True)
-    _require_same_steps(expected, found, _INT8_ALLOWANCE if _runs_in_int8(model) else 1)
+    _require_same_steps(expected, found, rounding_allowance(model))
     return gpu_fitter
 
 
-def _runs_in_int8(model: Model) -> bool:
-    return any(
-        isinstance(stage.filters, Network) and stage.filters.whole_layers for stage in model.stages
-    )
+def rounding_allowance(model: Model) -> int:
+    """How many times the usual difference between two devices this model may have."""
+    networks = [stage.filters for stage in model.stages if isinstance(stage.filters, Network)]
+    return _INT8_ALLOWANCE if any(network.whole_layers for network in networks) else 1
 
 
 def _require_same_steps(expected: Fit, found: Fit, allowance: float) -> None:

@@ -14,6 +14,7 @@ import numpy as np
 import lineament
 from lineament.fitters.methods import METHODS
 from lineament.sources.demo import PORTRAIT_BOX, portrait
+from lineament.tracking.devices import rounding_allowance
 
 CASES = [
     ("dfrm", "hog", 1),
@@ -23,8 +24,7 @@ CASES = [
 ]
 MODELS = ["default", "hog", "paper"]
 WARM_UP_FITS = 20
-TIMED_FITS = 200from lineament.tracking.devices import rounding_allowance
-
+TIMED_FITS = 200
 MOST_DIFFERENCE = 0.05  # pixels
 
 

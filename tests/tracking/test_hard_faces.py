@@ -8,6 +8,7 @@ import pytest
 
 import lineament
 from helpers import distance, frames_of, model, portrait_fit, scene, tracker
+from lineament.finding.search import Search
 from lineament.shapes.scheme import JAW, LEFT_EYE, MIRRORED, RIGHT_EYE, eye_span
 from lineament.sources.demo import portrait
 from lineament.sources.images import read_image
@@ -64,6 +65,16 @@ def test_a_masked_face_is_found_once_and_its_mouth_is_unsure(grey):
     assert distance(face.points[CORNERS], points[CORNERS]) < 0.1 * eye_span(points)
     assert face.point_confidence[48:].mean() < 0.3
     assert face.point_confidence[36:48].mean() > 0.7
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["the face first", "its forehead first"])
+@pytest.mark.parametrize("name", ["default", "hog", "paper"])
+def test_a_forehead_is_no_second_face_upside_down(data, monkeypatch, name, order):
+    proposals = Search.proposals
+    monkeypatch.setattr(Search, "proposals", lambda *given: list(proposals(*given))[::order])
+    (frame,) = frames_of(data / "clips" / "pursed_lips.mp4", 1)
+    (face,) = lineament.Tracker(model=model(name), device="cpu").update(frame.image)
+    assert abs(face.pose.roll) < 20
 
 
 def test_a_dog_is_no_face(data):

@@ -24,6 +24,7 @@ from lineament.tracking.clock import Clock
 from lineament.tracking.cuts import CutDetector
 from lineament.tracking.observation import Observation, Sightings
 from lineament.tracking.track import GRACE_SECONDS, Track, shifted
+from lineament.tracking.twins import share_eyes, uprightness
 
 # How often a lost face is looked for where it was.
 _RETRY_SECONDS = 0.2
@@ -162,6 +163,10 @@ class Follower:
             found = self.fitter.find(image, start)
             if found is None or self._is_taken(found.spot):
                 continue
+            twins = [each for each in self._tracks if share_eyes(each.fit.points, found.fit.points)]
+            if any(uprightness(twin.fit.points) >= uprightness(found.fit.points) for twin in twins):
+                continue
+            self._tracks = [track for track in self._tracks if track not in twins]
             if found.spot.width < self._width_to_get_in():
                 self._left_out_at = now
                 return

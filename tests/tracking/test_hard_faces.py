@@ -9,6 +9,7 @@ import pytest
 import lineament
 from helpers import distance, frames_of, model, portrait_fit, scene, tracker
 from lineament.finding.search import Search
+from lineament.finding.sweeper import Detection, Sweeper
 from lineament.shapes.scheme import JAW, LEFT_EYE, MIRRORED, RIGHT_EYE, eye_span
 from lineament.sources.demo import portrait
 from lineament.sources.images import read_image
@@ -55,6 +56,23 @@ def test_a_face_is_found_once_at_every_roll(roll):
     (face,) = align(scene((320, 240, 1.3, roll)))
     (upright,) = align(scene((320, 240, 1.3)))
     assert abs((face.pose.roll - upright.pose.roll - roll + 180) % 360 - 180) < 3
+
+
+@pytest.mark.parametrize("wrong_roll", [-1.8, 1.2, 3.1])
+def test_a_still_survives_the_scouts_best_guess_at_the_roll_being_wrong(monkeypatch, wrong_roll):
+    sweep = Sweeper.sweep
+
+    def misled(*given):
+        found = sweep(*given)
+        wrong = [
+            Detection(best.log_odds + 1, best.spot._replace(y=best.spot.y - 45), wrong_roll)
+            for best in found[:1]
+        ]
+        return wrong + found
+
+    monkeypatch.setattr(Sweeper, "sweep", misled)
+    (face,) = align(scene((320, 240, 1.3)))
+    assert abs(face.pose.roll) < 10
 
 
 @pytest.mark.parametrize("grey", [0, 230])

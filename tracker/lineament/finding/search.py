@@ -28,6 +28,7 @@ _LOST_SWEEP_SECONDS = 0.1
 _LOST_PLACES = 2
 
 _NEARLY_UPRIGHT = 0.4  # radians
+_SAME_ROLL = 0.7  # radians
 _WIDTH_TOLERANCE = 0.85  # the scout may take a face for this much smaller than it is
 
 # Grades of the scout's log-odds.
@@ -159,14 +160,18 @@ class Search:
         most_unsure = round(request.effort * allowance)
         sure: list[Detection] = []
         unsure: list[Detection] = []
-        taken = list(request.tracked)
+        taken: list[Detection] = []
         least_width = _WIDTH_TOLERANCE * request.least_width
         for detection in sorted(detections, reverse=True):
             if len(sure) == _MOST_SURE or len(unsure) == most_unsure:
                 break
-            if detection.spot.width < least_width or any(map(detection.spot.overlaps, taken)):
+            if detection.spot.width < least_width or any(
+                map(detection.spot.overlaps, request.tracked)
+            ):
                 continue
-            taken.append(detection.spot)
+            if any(_repeats(detection, better, request.afresh) for better in taken):
+                continue
+            taken.append(detection)
             if detection.log_odds > _SURE:
                 sure.append(detection)
             elif not self._was_checked(detection):
@@ -189,6 +194,15 @@ def _sweep_period(pixels: float, request: SearchRequest) -> float:
         shortest = _SHORTEST_SWEEP_SECONDS_WITH_NO_FACE
     period = min(max(pixels / _SWEPT_PIXELS_PER_SECOND, shortest), request.longest_sweep_seconds)
     return period / request.effort
+
+
+def _repeats(detection: Detection, better: Detection, afresh: bool) -> bool:
+    """In a still, a place gets a second opinion if the scout is in two minds about its roll."""
+    if not detection.spot.overlaps(better.spot):
+        return False
+    if not afresh or better.log_odds <= _LIKELY:
+        return True
+    return abs(math.remainder(detection.roll - better.roll, math.tau)) < _SAME_ROLL
 
 
 def _likely_and_large_first(detection: Detection) -> tuple[bool, float]:

@@ -165,9 +165,8 @@ class Search:
         for detection in sorted(detections, reverse=True):
             if len(sure) == _MOST_SURE or len(unsure) == most_unsure:
                 break
-            if detection.spot.width < least_width or any(
-                map(detection.spot.overlaps, request.tracked)
-            ):
+            is_tracked = any(map(detection.spot.overlaps, request.tracked))
+            if is_tracked or detection.spot.width < least_width:
                 continue
             if any(_repeats(detection, better, request.afresh) for better in taken):
                 continue

@@ -5,6 +5,7 @@ import math
 from lineament.arrays import Floats
 from lineament.backends.cpu.compiler import kernel
 from lineament.measures.base import Channel, Context, Measure, Values
+from lineament.shapes.scheme import CHIN, NOSE_ROOT
 from lineament.shapes.spot import centre_and_size
 from lineament.tracking.observation import Observation
 
@@ -13,8 +14,6 @@ CHART = "Eyes and mouth"
 _SHUT_MOUTH_GAP = 0.015
 _WIDE_MOUTH_GAP = 0.4
 _LEAST_SPAN = 1.5  # in RMS radii of the shape; a frontal face has about 1.6
-_NOSE_ROOT = 27
-_CHIN = 8
 
 
 class MouthOpenness(Measure):
@@ -33,8 +32,8 @@ def share(value: float, low: float, high: float) -> float:
 @kernel
 def _gap(points: Floats, upper: int, lower: int) -> float:
     """How far one landmark lies below another, along the line from the nose's root to the chin."""
-    down_x = points[_CHIN, 0] - points[_NOSE_ROOT, 0]
-    down_y = points[_CHIN, 1] - points[_NOSE_ROOT, 1]
+    down_x = points[CHIN, 0] - points[NOSE_ROOT, 0]
+    down_y = points[CHIN, 1] - points[NOSE_ROOT, 1]
     x = points[lower, 0] - points[upper, 0]
     y = points[lower, 1] - points[upper, 1]
     return (x * down_x + y * down_y) / (math.hypot(down_x, down_y) + 1e-9)

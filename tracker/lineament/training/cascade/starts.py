@@ -5,11 +5,9 @@ import numpy as np
 from lineament.arrays import Floats
 from lineament.backends.layout import PITCH, RIGID, SCALE, X
 from lineament.shapes.boxes import shape_in_box, typical_box
-from lineament.shapes.scheme import LEFT_EYE, RIGHT_EYE
+from lineament.shapes.scheme import BOTH_EYES
 from lineament.shapes.similarity import FaceSpace, as_complex, as_points
 from lineament.training.recipe import Jitter, Ranges
-
-_EYES = [*LEFT_EYE, *RIGHT_EYE]
 
 
 def jittered(
@@ -51,8 +49,8 @@ def inverted_start(face_space: FaceSpace, truth: Floats) -> Floats:
     """The mean shape upside down on the face's eyes, where its hair could pass for a mask."""
     turn, _ = face_space.place(truth)
     mean = as_complex(face_space.mean)
-    eyes = as_complex(truth)[_EYES].mean()
-    return as_points(eyes - turn * (mean - mean[_EYES].mean()))
+    eyes = as_complex(truth)[BOTH_EYES].mean()
+    return as_points(eyes - turn * (mean - mean[BOTH_EYES].mean()))
 
 
 def perturbed(params: Floats, ranges: Ranges, rng: np.random.Generator) -> Floats:
